@@ -1,0 +1,26 @@
+"""The ``clinrecon`` program: its commands, and errors as messages and exit statuses."""
+
+import sys
+
+import typer
+
+from clinrecon.cli import cardiac, stats
+from clinrecon.core.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for commands in (stats, cardiac):
+    app.add_typer(commands.app)
+
+
+@app.callback()
+def _root() -> None:
+    """Show whether a faster scan or a new reconstruction changes the clinical answer. Research use only."""
+
+
+def main() -> None:
+    """Run a command. Bad input exits with 2, and a refusal by the operating system with 1."""
+    try:
+        app()
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

@@ -1,0 +1,95 @@
+"""Where things lie in a run directory."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+from pydantic import ValidationError
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.files import write_text
+from clinrecon.core.record import FORMAT_VERSION, REFERENCE, RunRecord
+
+MEASUREMENT_COLUMNS = ("subject", "case", "condition", "method", "target", "metric", "value", "code", "note")
+FAILURE_COLUMNS = ("case", "condition", "method", "stage", "error", "code", "cause")
+LABELS = "labels"
+
+
+def folder_name(name: str) -> str:
+    """``name`` as one path component on any system. Ordinary names are unchanged."""
+    quoted = quote(name, safe=" +=,()")
+    return f"%2E{quoted[1:]}" if quoted.startswith(".") else quoted
+
+
+@dataclass(frozen=True)
+class RunDirectory:
+    """The paths of one run."""
+
+    root: Path
+
+    @property
+    def record(self) -> Path:
+        return self.root / "run.json"
+
+    @property
+    def measurements(self) -> Path:
+        """One row per value. ``note`` says where a rule gave the value, as for an empty mask."""
+        return self.root / "measurements.csv"
+
+    @property
+    def comparisons(self) -> Path:
+        return self.root / "comparisons.csv"
+
+    @property
+    def failures(self) -> Path:
+        """``error`` is the whole message; ``cause`` is the part that is free of identifiers.
+
+        ``condition`` and ``method`` are empty when the whole case failed.
+        """
+        return self.root / "failures.csv"
+
+    @property
+    def html(self) -> Path:
+        return self.root / "report.html"
+
+    @property
+    def pdf(self) -> Path:
+        return self.root / "report.pdf"
+
+    def case(self, case: str) -> Path:
+        return self.root / "images" / folder_name(case)
+
+    def arm(self, case: str, condition: str, method: str) -> Path:
+        """The folder that holds an arm's channels and regions, each as ``<target>.nii.gz``.
+
+        The ``reference`` arm and the cohort's ``labels`` are the same under every condition.
+        """
+        if method in (REFERENCE, LABELS):
+            return self.case(case) / method
+        return self.case(case) / folder_name(condition) / folder_name(method)
+
+    def claim(self) -> None:
+        """Refuse a folder that holds files but no run, since writing a run there could overwrite them."""
+        if self.record.exists():
+            self.read_record()
+        elif self.root.exists() and (not self.root.is_dir() or any(self.root.glob("[!.]*"))):
+            raise InputError(
+                "this is neither an empty folder nor an earlier run", "Choose another --out.", self.root
+            )
+
+    def read_record(self) -> RunRecord:
+        fix = "Give a folder that clinrecon wrote, or choose another --out for a new run."
+        try:
+            content = json.loads(self.record.read_bytes())
+            if content["format_version"] > FORMAT_VERSION:
+                cause = f"the run has format version {content['format_version']}, which is newer than this program"
+                raise InputError(cause, "Upgrade clinrecon.", self.record)
+            return RunRecord.model_validate(content)
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError("there is no run.json here", fix, self.root) from None
+        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
+            raise InputError("this is not a readable record of a run", fix, self.record) from None
+
+    def write_record(self, record: RunRecord) -> None:
+        write_text(self.record, record.model_dump_json(indent=2))

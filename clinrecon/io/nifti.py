@@ -1,0 +1,73 @@
+"""NIfTI files."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import nibabel as nib
+import numpy as np
+from isal import igzip, isal_zlib
+from nibabel.spatialimages import HeaderDataError
+from nibabel.wrapstruct import WrapStructError
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.files import atomic
+from clinrecon.core.volume import Array, Volume
+
+_INT16_MAX = 32767
+
+
+def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
+    """Read a ``.nii`` or ``.nii.gz`` file as float32. A 4-D file holds one channel per entry of its last axis."""
+    try:
+        content = path.read_bytes()
+        if path.suffix.lower() == ".gz":
+            content = igzip.decompress(content)
+        image = nib.Nifti1Image.from_bytes(content)
+        data = image.get_fdata(dtype=np.float32)
+    except FileNotFoundError:
+        raise InputError("the file does not exist", "Check the path.", path) from None
+    except (OSError, EOFError, ValueError, zlib.error, isal_zlib.error, HeaderDataError, WrapStructError):
+        raise InputError("the file is truncated or is not NIfTI", "Copy or export it again.", path) from None
+    data = data.reshape(*(*data.shape, 1, 1)[:3], -1, order="F")
+    if data.shape[3] != len(channels):
+        cause = f"the file holds {data.shape[3]} volumes where {len(channels)} were expected"
+        raise InputError(cause, "Store one volume per channel.", path)
+    if not np.isfinite(data).all():
+        cause = f"{np.count_nonzero(~np.isfinite(data))} voxels are NaN or infinite"
+        raise InputError(cause, "Replace them or export the image again.", path)
+    return Volume(np.moveaxis(data, 3, 0), image.affine, tuple(channels))
+
+
+def _step(data: Array) -> np.float32:
+    """The smallest power of two whose 16-bit multiples cover ``data``."""
+    peak = max(float(data.max()), -float(data.min()))
+    return np.float32(2.0 ** np.ceil(np.log2(peak / _INT16_MAX)) if peak else 1)
+
+
+def quantise(volume: Volume) -> Volume:
+    """``volume`` rounded to 16 bits a channel, which ``write_nifti`` stores exactly and compactly."""
+    slices = np.empty(volume.slices.shape, np.float32)
+    for channel, rounded in zip(volume.slices, slices, strict=True):
+        step = _step(channel)
+        np.rint(np.divide(channel, step, out=rounded), out=rounded)
+        rounded *= step
+    return volume.with_slices(slices)
+
+
+def write_nifti(path: Path, volume: Volume) -> None:
+    """Write a volume atomically and without loss, in 8 or 16 bits where that is exact."""
+    data = volume.data[0] if len(volume.channels) == 1 else np.moveaxis(volume.data, 0, 3)
+    step = np.float32(1)
+    if data.dtype in (np.bool_, np.uint8):
+        data = data.view(np.uint8)
+    else:
+        scaled = data / _step(data)
+        counts = scaled.astype(np.int16)
+        data, step = (counts, _step(data)) if np.array_equal(counts, scaled) else (data, step)
+    image = nib.Nifti1Image(data, volume.affine, dtype=data.dtype)
+    image.header.set_xyzt_units("mm")
+    image.header.set_slope_inter(step, 0)
+    content = image.to_bytes()
+    with atomic(path) as scratch:
+        scratch.write_bytes(igzip.compress(content, 1, mtime=0) if path.suffix.lower() == ".gz" else content)

@@ -1,0 +1,70 @@
+"""What a measure is given and what it returns."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, TypeVar
+
+from clinrecon.core.settings import Settings
+from clinrecon.core.volume import Volume
+
+T = TypeVar("T")
+Need = Literal["image", "regions"]
+
+
+@dataclass(frozen=True)
+class Value:
+    """One row of the measurements. ``note`` says where a rule gave the value, as for an empty mask."""
+
+    target: str
+    metric: str
+    value: float
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One arm of one case. Every volume but ``native`` lies on the reference's grid.
+
+    Attributes:
+        image: The arm's image, its intensity scale matched by the method's rule.
+        reference: The reference arm's image.
+        native: The arm's image on its own grid, never interpolated. Its affine includes any registration.
+        regions: The arm's segmentation.
+        reference_regions: The reference arm's segmentation.
+        labels: The cohort's own labels.
+        attributes: The case's attributes, with the arm's own (such as ``scan_time``) on top.
+        is_reference: Whether this is the reference arm.
+    """
+
+    image: Volume
+    reference: Volume
+    native: Volume
+    regions: Volume | None = None
+    reference_regions: Volume | None = None
+    labels: Volume | None = None
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    is_reference: bool = False
+    _memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+
+    def shared(self, compute: Callable[["Evidence"], T]) -> T:
+        """``compute(self)``, worked out once for all the measures that need it."""
+        if compute not in self._memo:
+            self._memo[compute] = compute(self)
+        return self._memo[compute]
+
+
+class Measure(Settings):
+    """A measure with its settings. Register a subclass in ``clinrecon.measures.MEASURES``."""
+
+    needs: ClassVar[tuple[Need, ...]] = ("image",)
+    """What it reads of the arm. A measure that needs regions needs a segmenter."""
+    citations: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def definitions(self) -> dict[str, str]:
+        """Each metric that it can give, with a definition that states these settings."""
+
+    @abstractmethod
+    def compute(self, evidence: Evidence) -> list[Value]:
+        """The values for one arm."""

@@ -1,0 +1,1 @@
+"""MRI physics: Fourier transforms, sampling masks, phase, noise and the brain phantom."""
