@@ -83,7 +83,7 @@ class RunDirectory:
         try:
             content = json.loads(self.record.read_bytes())
             if content["format_version"] > FORMAT_VERSION:
-                cause = f"the run has format version {content['format_version']}, which is newer than this program"
+                cause = f"format version {content['format_version']} is newer than this program"
                 raise InputError(cause, "Upgrade clinrecon.", self.record)
             return RunRecord.model_validate(content)
         except (FileNotFoundError, NotADirectoryError):

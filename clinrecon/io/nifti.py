@@ -18,7 +18,7 @@ _INT16_MAX = 32767
 
 
 def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
-    """Read a ``.nii`` or ``.nii.gz`` file as float32. A 4-D file holds one channel per entry of its last axis."""
+    """Read a ``.nii`` or ``.nii.gz`` file as float32. The last axis of a 4-D file holds the channels."""
     try:
         content = path.read_bytes()
         if path.suffix.lower() == ".gz":
