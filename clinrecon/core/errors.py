@@ -23,7 +23,8 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         prefix = f"{self.where}: " if self.where else ""
-        return f"{prefix}{self.cause}. {self.fix}".rstrip()
+        stop = "" if self.cause.endswith("?") else "."
+        return f"{prefix}{self.cause}{stop} {self.fix}".rstrip()
 
 
 def suggest(word: str, valid: Iterable[str]) -> str:

@@ -1,9 +1,18 @@
 """The base of every settings class that a protocol or a recipe composes."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic_core import PydanticCustomError
+
+from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.registry import Registry
+
+
+def key_error(key: object, message: str) -> PydanticCustomError:
+    """A validator's error about one key of a mapping, so that the message can give that key's line."""
+    return PydanticCustomError("key", "{message}", {"key": str(key), "message": message})
 
 
 class Settings(BaseModel):
@@ -17,6 +26,33 @@ class Settings(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, value: Any) -> Any:
+        if isinstance(value, dict) and cls.model_config.get("extra") == "forbid":
+            valid = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in value.keys() - {*valid, *cls.model_fields}:
+                raise key_error(key, f"unknown key '{key}'. {suggest(str(key), valid)}")
+        return value
+
+
+S = TypeVar("S", bound=Settings)
+
+
+def by_type(registry: Registry[type[S]], value: Any, info: ValidationInfo) -> Any:
+    """Validate a mapping as the settings class that its ``type`` key names in ``registry``."""
+    if isinstance(value, Settings):
+        return value
+    if not isinstance(value, dict) or "type" not in value:
+        raise ValueError(
+            f"a {registry.kind} is a mapping with a 'type' key. Choose from: {', '.join(registry)}"
+        )
+    try:
+        chosen = registry[str(value["type"])]
+    except InputError as error:
+        raise key_error("type", str(error)) from None
+    return chosen.model_validate(value, context=info.context)
 
 
 def beside_document(path: Path, info: ValidationInfo) -> Path:

@@ -12,4 +12,6 @@ _PLUGINS: Registry[Metric] = Registry("metric", {})
 
 def known_metric(name: str) -> Metric | None:
     """The catalogue's or a plug-in's entry for ``name``, in any letter case."""
-    return CATALOGUE.get(name.lower()) or (_PLUGINS[name] if name in _PLUGINS else None)
+    if name.lower() in CATALOGUE:
+        return CATALOGUE[name.lower()]
+    return next((_PLUGINS[plugin] for plugin in _PLUGINS if plugin.lower() == name.lower()), None)

@@ -1,0 +1,132 @@
+"""YAML files validated as settings, with errors that give the key, the line and the nearest spelling."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.settings import S
+
+MAX_DEPTH = 20
+MAX_VALUES = 100_000
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads plain scalars so that ``no``, ``007`` and ``2020-01-01`` stay text and ``1e-3`` is a number."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"[-+]?(0|[1-9][0-9]*)",
+    "float": r"[-+]?([0-9]*\.[0-9]+|[0-9]+\.|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None)
+
+
+def load_document(path: Path, schema: type[S], overrides: Sequence[str] = ()) -> S:
+    """Read ``path`` as ``schema``, after applying each ``a.b=value`` of ``overrides``.
+
+    Paths in the file start from its folder.
+    """
+    try:
+        content, lines = _parse(path.read_bytes(), path)
+    except (FileNotFoundError, IsADirectoryError):
+        raise InputError("there is no such file", "Check the path.", path) from None
+    if not isinstance(content, dict):
+        raise InputError("the file is not a YAML mapping", "Write one 'key: value' per line.", path)
+    places = {keys: f"{path}, line {line}" for keys, line in lines.items()}
+    for override in overrides:
+        keys, value = _split(override)
+        content = _assign(content, keys, value)
+        places = {known: place for known, place in places.items() if known[: len(keys)] != keys}
+        for length in range(1, len(keys) + 1):
+            places.setdefault(keys[:length], f"--set {override}")
+    try:
+        return schema.model_validate(content, context={"base": path.parent})
+    except ValidationError as error:
+        raise _explain(error.errors(), places, path) from None
+
+
+def _parse(text: bytes | str, where: Path | str) -> tuple[Any, dict[tuple[str, ...], int]]:
+    """The content, and the line of each key path."""
+    lines: dict[tuple[str, ...], int] = {}
+
+    def visit(node: yaml.Node, keys: tuple[str, ...]) -> None:
+        if len(keys) > MAX_DEPTH or len(lines) > MAX_VALUES:
+            raise RecursionError
+        children = []
+        if isinstance(node, yaml.MappingNode):
+            children = [(str(key.value), key, value) for key, value in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            children = [(str(index), item, item) for index, item in enumerate(node.value)]
+        for name, start, child in children:
+            line = start.start_mark.line + 1
+            if (first := lines.get((*keys, name))) is not None:
+                cause = f"the key '{name}' was already given on line {first}"
+                raise InputError(cause, "Remove or rename one of them.", f"{where}, line {line}")
+            lines[*keys, name] = line
+            visit(child, (*keys, name))
+
+    try:
+        loader = _Loader(text)
+        if (root := loader.get_single_node()) is None:
+            return None, lines
+        visit(root, ())
+        return loader.construct_document(root), lines
+    except yaml.MarkedYAMLError as error:
+        place = f"{where}, line {error.problem_mark.line + 1}" if error.problem_mark else where
+        fix = "Check the brackets and quotes there, and indent with spaces."
+        raise InputError(f"this is not valid YAML ({error.problem})", fix, place) from None
+    except yaml.YAMLError:
+        raise InputError("this is not Unicode text", "Save the file as UTF-8.", where) from None
+    except RecursionError:
+        cause = f"the YAML nests deeper than {MAX_DEPTH} levels or expands to over {MAX_VALUES:,} values"
+        raise InputError(cause, "Remove the aliases that repeat it.", where) from None
+
+
+def _split(override: str) -> tuple[tuple[str, ...], Any]:
+    key, equals, value = override.partition("=")
+    if not equals or not key.strip():
+        raise InputError("there is no key and value", "Write it as --set a.b=value.", f"--set {override}")
+    return tuple(key.strip().split(".")), _parse(value, f"--set {override}")[0]
+
+
+def _assign(content: Any, keys: tuple[str, ...], value: Any) -> Any:
+    """A copy of ``content`` with ``value`` at ``keys``; null removes the key. Aliases are left unchanged."""
+    if not keys:
+        return value
+    mapping = {str(key): item for key, item in content.items()} if isinstance(content, dict) else {}
+    mapping[keys[0]] = _assign(mapping.get(keys[0]), keys[1:], value)
+    if mapping[keys[0]] is None:
+        del mapping[keys[0]]
+    return mapping
+
+
+def _explain(errors: list[ErrorDetails], places: dict[tuple[str, ...], str], path: Path) -> InputError:
+    error = errors[0]
+    context = error.get("ctx", {})
+    location = [*map(str, error["loc"]), *([context["key"]] if error["type"] == "key" else [])]
+    keys: tuple[str, ...] = ()
+    for part in location:  # The branches of a union appear in a location but not in the file.
+        keys = (*keys, part) if (*keys, part) in places else keys
+    name = ".".join(keys) or "the top level"
+    fix = ""
+    if error["type"] == "missing":
+        cause, fix = f"{name} lacks the key '{location[-1]}'", "Add it."
+    elif error["type"] == "literal_error":
+        cause = f"{name} cannot be '{error['input']}'"
+        fix = suggest(str(error["input"]), re.findall(r"'([^']*)'", context["expected"])) or error["msg"]
+    elif error["type"] in ("key", "value_error"):
+        cause = f"{name}: {error['msg'].removeprefix('Value error, ')}"
+    else:
+        cause, fix = f"{name} cannot be {error['input']!r:.60}", f"{error['msg']}."
+    return InputError(cause, fix, places.get(keys, path))
