@@ -1,0 +1,94 @@
+"""Cohorts: lists of cases, read from files or simulated."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from clinrecon.cohorts.case import Case, CaseData
+from clinrecon.cohorts.kinds import Cohort, Layout, Phantom, chosen_channels
+from clinrecon.cohorts.settings import CohortSettings
+from clinrecon.core.errors import InputError
+from clinrecon.core.hashing import derive_seed
+from clinrecon.core.registry import Registry
+
+__all__ = ["LAYOUTS", "PHANTOMS", "Cohort", "CohortSettings", "Layout", "Phantom", "open_cohort"]
+
+# Detection tries plug-ins first, then these in order.
+LAYOUTS: Registry[Layout] = Registry(
+    "layout",
+    {
+        "brats": "clinrecon.cohorts.brats:BRATS",
+    },
+)
+PHANTOMS: Registry[Phantom] = Registry("phantom", {"brain": "clinrecon.cohorts.brain:BRAIN"})
+
+DEFAULT_PHANTOMS = 8
+FIRST_TRAINING_SEED = 2**32
+"""A study's phantoms have 32-bit seeds, so no study can meet a phantom that a network was trained on."""
+
+
+def open_cohort(
+    settings: CohortSettings, *, seed: int, phantom: str = "brain", training: bool = False
+) -> Cohort:
+    """List a cohort without reading voxels. A faulty case is listed too, and raises when it is loaded.
+
+    Args:
+        seed: Decides the phantoms. The first ones stay the same when more are asked for.
+        phantom: The entry of ``PHANTOMS`` that ``source: phantom`` means.
+        training: Whether to draw phantoms from the seeds reserved for training.
+    """
+    if settings.path:
+        return _stored(settings.path, settings)
+    kind = PHANTOMS[phantom]
+    channels = chosen_channels(settings, kind.channels)
+    cases = []
+    for number in range(1, (settings.cases or DEFAULT_PHANTOMS) + 1):
+        name = f"{'training_' if training else ''}phantom_{number:03d}"
+        own_seed = derive_seed("phantom", seed, number) + FIRST_TRAINING_SEED * training
+        recipe = repr([phantom, own_seed, settings.shape, settings.slice_mm, channels, settings.use_labels])
+        load = partial(_simulate, kind, own_seed, settings)
+        regions = kind.regions if settings.use_labels else ()
+        cases.append(Case(name, name, load, channels, regions, recipe=recipe, simulated=True))
+    description = f"The cohort is {_counted(len(cases), 'simulated patient')}. {kind.description}"
+    return Cohort(tuple(cases), description, kind.citations, kind.simulate.__module__)
+
+
+def _simulate(kind: Phantom, seed: int, settings: CohortSettings) -> CaseData:
+    data = kind.simulate(seed, settings)
+    image = data.image.select(settings.channels or kind.channels)
+    return replace(data, image=image, labels=data.labels if settings.use_labels else None)
+
+
+def _stored(path: Path, settings: CohortSettings) -> Cohort:
+    if not path.exists():
+        raise InputError("the cohort's path does not exist", "Check `path` or --data.", path)
+    candidates = (LAYOUTS[name] for name in LAYOUTS if LAYOUTS[name].recognises(path))
+    layout = LAYOUTS[settings.layout] if settings.layout else next(candidates, None)
+    found = layout.list_cases(path, settings) if layout else []
+    if not layout or not found:
+        fix = (
+            "Give a BraTS, Decathlon or BIDS folder, a folder of image files or DICOM folders, or a manifest."
+        )
+        raise InputError("no cases were found here", fix, path)
+    ((name, count),) = Counter(case.name.casefold() for case in found).most_common(1)
+    if count > 1:
+        fix = "Give each a name that differs by more than letter case."
+        raise InputError(f"{count} cases have the same name", fix, f"{path}, case {name}")
+    cases = tuple(found[: settings.cases])
+    subjects = len({case.subject for case in cases})
+    sentences = [
+        f"The cohort is {_counted(len(cases), 'scan')} of {_counted(subjects, 'subject')}, read from "
+        f"{layout.origin}, with the channels {', '.join(cases[0].channels)}."
+    ]
+    if len(cases) < len(found):
+        sentences.append(f"They are the first of {len(found)} scans.")
+    if regions := next((case.regions for case in cases if case.regions), ()):
+        sentences.append(f"The cohort's own labels define the regions {', '.join(regions)}.")
+    if settings.resample:
+        sentences.append("Files on other grids were interpolated onto the grid of each case's first channel.")
+    return Cohort(cases, " ".join(sentences), layout.citations, layout.list_cases.__module__)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"

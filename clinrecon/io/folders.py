@@ -1,0 +1,49 @@
+"""Listing folders of images."""
+
+import os
+import re
+from pathlib import Path
+
+NIFTI = (".nii.gz", ".nii")
+HDF5 = (".h5", ".hdf5")
+DICOM = (".dcm", ".ima")
+
+
+def is_hidden(name: str) -> bool:
+    """Whether this is the litter of an operating system or an archiver."""
+    return name.startswith(".") or name == "__MACOSX"
+
+
+def natural(name: str | Path) -> list[str | int]:
+    """A sort key that puts ``case2`` before ``case10``."""
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(name)))]
+
+
+def children(folder: Path) -> list[Path]:
+    """The visible files and folders in ``folder``, in natural order; none if it is not a folder."""
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return sorted((path for path in paths if not is_hidden(path.name)), key=natural)
+
+
+def files_under(folder: Path) -> list[Path]:
+    """Every visible file at any depth, in natural order. Links are followed."""
+    found = []
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        here = Path(parent).resolve()
+        folders[:] = [
+            name
+            for name in folders
+            if not is_hidden(name) and not here.is_relative_to((here / name).resolve())
+        ]
+        found += [Path(parent, name) for name in names if not is_hidden(name)]
+    return sorted(found, key=natural)
+
+
+def has_suffix(path: Path, suffixes: tuple[str, ...]) -> bool:
+    return path.name.lower().endswith(suffixes)
+
+
+def stem(path: Path) -> str:
+    """The name without an image suffix. Other dots belong to the name."""
+    suffix = next((suffix for suffix in NIFTI + HDF5 + DICOM if has_suffix(path, (suffix,))), "")
+    return path.name[: len(path.name) - len(suffix)]
