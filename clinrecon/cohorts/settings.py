@@ -25,14 +25,14 @@ class CohortSettings(Settings):
     channels: tuple[str, ...] | None = Field(None, min_length=1)
     """The channels to use, or the names of the volumes in a 4-D file. By default, all that the layout has."""
     labels: Labels | None = None
-    """What the label values mean: `{WT: [1, 2, 4], TC: [1, 4], ET: [4]}`, with `ignore: [...]` for values that
-    count as background, or one of `brats2017`, `brats2023`, `brats2024`, `brats2024_ped`, `decathlon`,
+    """What the label values mean: `{WT: [1, 2, 4], TC: [1, 4], ET: [4]}`, with `ignore: [...]` for values
+    that count as background, or one of `brats2017`, `brats2023`, `brats2024`, `brats2024_ped`, `decathlon`,
     `binary`. By default the layout decides, and values that it does not expect are refused."""
     labels_path: UserPath | None = None
     """A folder with a label file for each case, where the layout holds none."""
     use_labels: bool = True
     """With `false`, labels are not read, and segmentations are scored against the reference arm's."""
-    series: dict[str, str] = {}
+    series: dict[str, str] = Field(default_factory=dict)
     """For DICOM folders with several series: each channel's series, by its description (`*` matches anything)
     or its number."""
     resample: bool = False

@@ -20,7 +20,13 @@ _LATERAL_VENTRICLE = (
 _TEMPORAL_HORN = ((25, -35, 8, 4.0), (33, -20, -10, 1.4), (29, 2, -22, 1.4))
 _CHOROID_PLEXUS = ((9, -8, 18, 1.0), (25, -33, 9, 2.6), (30, -24, -4, 0.8))
 _CAUDATE = ((12, 21, 0, 5.5), (15, 17, 11, 5.0), (17, -8, 22, 2.5))
-_BRAINSTEM = ((0, -16, -8, 14.0), (3, -14, -22, 11.0), (0, -14, -38, 14.0), (0, -24, -66, 7.0))
+_BRAINSTEM = (
+    (4, -16, -6, 11.0),
+    (7, -11, -20, 8.0),
+    (0, -18, -24, 9.0),
+    (0, -14, -38, 14.0),
+    (0, -24, -66, 7.0),
+)
 _FOLD_LATTICE_MM = 2.0
 
 
@@ -56,8 +62,8 @@ def grow_anatomy(rng: np.random.Generator, grid: Grid, points: Points, displaced
     core = ellipsoid(half, (0, -3, 6), (24, 41, 25))
     depth = blend(-cerebrum + 0.4 - 2.2 * atrophy, cerebellum - 0.6, 3)
     depth = blend(depth, length(half[0], np.maximum(-core, 0)) - 0.1 - 1.2 * atrophy, 4)
-    depth = blend(depth, ellipsoid(half, (0, -14, -22), (18, 26, 19)) + ragged, 3)
-    pia = blend(depth, _sulci(rng, (x, y, z), depth, grid.noise(rng, 6)) + 0.3 - 1.3 * atrophy, 3)
+    depth = blend(depth, ellipsoid(half, (0, -13, -23), (18, 22, 18)) + ragged, 3)
+    pia = blend(depth, _sulci(rng, (x, y, z), depth, grid.noise(rng, 6)) + 0.15 - 1.4 * atrophy, 3)
     pia = blend(pia, _sylvian_fissure(half) - 0.2 - 1.4 * atrophy + 0.5 * ragged, 2)
     pia += np.maximum(-core, 0) * inside(-z - 6, 6)
     cortex = rng.uniform(2.6, 3.3) + 0.25 * ragged
@@ -85,7 +91,7 @@ def grow_anatomy(rng: np.random.Generator, grid: Grid, points: Points, displaced
     lining = np.maximum(inside(ventricles - 1 - 2 * atrophy - 0.6 * ragged, 3.5) * (0.3 + atrophy), specks)
 
     sinus = length(outer[0] / 1.3, cerebrum + 2.5) - 3 + 0.03 * np.maximum(y, 0)
-    vessels = inside(sinus) * inside(1.2 * y - z - 15)
+    vessels = inside(sinus) * inside(1.2 * np.maximum(y, 0) - z - 12)
     vessels = np.maximum(
         vessels, fluid * inside(np.abs(grid.noise(rng, 5)) - 0.08, 0.3) * inside(0.2 - ragged, 1)
     )
@@ -99,8 +105,9 @@ def grow_anatomy(rng: np.random.Generator, grid: Grid, points: Points, displaced
 def _cerebrum(half: Points) -> Array:
     """A dome that narrows towards the forehead, on a flat base with a temporal lobe on each side."""
     x, y, z = half
-    dome = ellipsoid((x * (1 + 0.0016 * y + 0.00001 * y * y), y, z), (7, 0, 6), (60, 85, 63))
-    dome = -blend(-dome, z + 24 - 0.0025 * y * y, 8)
+    taper = 1 + 0.0016 * y + 0.00001 * y * y + 0.0002 * np.maximum(y, 0) * np.maximum(-z, 0)
+    dome = ellipsoid((x * taper, y, z), (7, 0, 6), (60, 85, 63))
+    dome = -blend(-dome, z + 32 - 0.22 * np.maximum(y, 0) - 0.0012 * x * x, 10)
     temporal = ellipsoid((x + 0.15 * y, y, z + 0.3 * y), (39, -4, -24), (23, 42, 22))
     return blend(dome, temporal, 7)
 
