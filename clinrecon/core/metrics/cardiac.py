@@ -8,4 +8,11 @@ METRICS = (
     Metric("defect_size", "Defect size", "%LV", decimals=1),
     Metric("defect_extent", "Defect extent", "%LV", decimals=1),
     Metric("low_uptake_extent", "Low-uptake extent", "%LV", decimals=1),
+    Metric("tpd", "Total perfusion deficit", "%", decimals=1),
+    Metric("sss", "Summed stress score", decimals=1),
+    Metric("srs", "Summed rest score", decimals=1),
+    Metric("sds", "Summed difference score", decimals=1),
+    Metric("summed_score", "Summed score", decimals=1),
+    Metric("segment_score", "Segment score", decimals=1),
+    Metric("segment_uptake", "Segment uptake", "% of peak", decimals=1),
 )
