@@ -64,6 +64,8 @@ class RunRecord(BaseModel):
     name: str
     modality: str = ""
     """Empty when the measurements came from the user's own table."""
+    reference: str = REFERENCE
+    """The method that the others are compared with. Only a user's own table names another."""
     protocol: dict[str, Any] = {}
     """The resolved protocol. It holds paths, so it never reaches a report whole."""
     analyses: list[AnalysisRecord] = []

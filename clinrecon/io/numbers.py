@@ -42,9 +42,13 @@ def _readings(cell: str) -> dict[Decimal, float]:
     }
 
 
-def is_number(cell: str) -> bool:
-    """Whether ``cell`` is a number in some locale, and not a mark for a missing one."""
-    return any(not math.isnan(value) for value in _readings(cell).values())
+def as_number(cell: str) -> float | None:
+    """``cell`` as a number in any locale, a lone mark being the decimal one; ``None`` for anything else."""
+    return min((value for value in _readings(cell).values() if not math.isnan(value)), key=abs, default=None)
+
+
+def is_missing(cell: str) -> bool:
+    return _tidy(cell) in MISSING
 
 
 def _shown(readings: Iterable[dict[Decimal, float]]) -> set[Decimal]:

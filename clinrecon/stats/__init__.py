@@ -1,0 +1,1 @@
+"""Statistics over tables of measurements. The subject is always the unit."""
