@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -130,3 +131,13 @@ def _explain(errors: list[ErrorDetails], places: dict[tuple[str, ...], str], pat
     else:
         cause, fix = f"{name} cannot be {error['input']!r:.60}", f"{error['msg']}."
     return InputError(cause, fix, places.get(keys, path))
+
+
+def find_document(name_or_path: str | PathLike[str], folder: Path) -> Path:
+    """The user's file if it exists, and otherwise the bundled one of that name in ``folder``."""
+    if Path(name_or_path).is_file():
+        return Path(name_or_path)
+    known = {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    if (name := str(name_or_path)) not in known:
+        raise InputError("this is neither a file nor a bundled name", suggest(Path(name).stem, known), name)
+    return known[name]

@@ -1,0 +1,1 @@
+"""One training loop for every family of networks, driven by YAML recipes."""

@@ -1,0 +1,135 @@
+"""Undersampled k-space, and the settings that simulate it from an image."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import torch
+from pydantic import Field, field_validator, model_validator
+from torch import Tensor
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.settings import Settings, UserPath
+from clinrecon.core.volume import Array, Volume
+from clinrecon.mri.fourier import fft2c, ifft2c, power, resize_centred
+from clinrecon.mri.masks import MASKS, make_mask
+from clinrecon.mri.masks.files import Origin, read_mask
+from clinrecon.mri.noise import NoiseModel, add_noise
+from clinrecon.mri.phase import add_phase
+
+_SLICES_IN_CACHE = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Acquisition:
+    """All that a reconstruction method may see.
+
+    Attributes:
+        kspace: Complex, centred and orthonormal, with axes (channel, slice, coil, row, column).
+        mask: Boolean (row, column): the points that were sampled.
+        size: Rows and columns of the image, which lies in the middle of the field of view.
+        affine: The image's, as in ``Volume``.
+        channels: The contrasts' names.
+    """
+
+    kspace: Tensor
+    mask: Tensor
+    size: tuple[int, int]
+    affine: Array
+    channels: tuple[str, ...]
+
+    @property
+    def sampling_fraction(self) -> float:
+        return int(self.mask.sum()) / self.mask.numel()
+
+    def volume(self, slices: Tensor) -> Volume:
+        """Real (channel, slice, row, column) images as a volume, cropped to the image's size."""
+        data = resize_centred(slices, self.size).cpu().numpy().transpose(0, 3, 2, 1)
+        return Volume(data, self.affine, self.channels)
+
+    @cached_property
+    def image(self) -> Volume:
+        """The zero-filled image."""
+        parts = self.kspace.flatten(0, 1).split(_SLICES_IN_CACHE)
+        slices = torch.cat([resize_centred(zero_fill(part), self.size) for part in parts])
+        return self.volume(slices.unflatten(0, self.kspace.shape[:2]))
+
+
+def zero_fill(kspace: Tensor) -> Tensor:
+    """The root sum of squares over the coils of (..., coil, row, column) k-space's inverse transform."""
+    return power(ifft2c(kspace)).sum(-3).sqrt_()
+
+
+class Undersampling(Settings):
+    """How k-space is simulated from a fully sampled image. With no key set, nothing is simulated."""
+
+    mask: str | None = None
+    """`gaussian1d`, `gaussian2d`, `radial`, `spiral`, `equispaced`, `random`, `poisson` or a plug-in's name."""
+    fraction: float | None = Field(None, gt=0, le=1)
+    """The share of k-space that `mask` samples."""
+    mask_file: UserPath | None = None
+    """A mask of your own, in place of `mask`. One that is larger than the slice pads the slice."""
+    mask_origin: Origin = "auto"
+    """Where `mask_file` has the origin of k-space. `auto` takes the denser place."""
+    phase: Literal["synthetic", "none"] = "synthetic"
+    """`none` leaves k-space conjugate-symmetric, as in the SwinMR paper, which flatters every method."""
+    noise: float = Field(0, ge=0, lt=1)
+    """Noise power as a share of signal plus noise."""
+    noise_model: NoiseModel = "equation27"
+    """The SwinMR paper's equation, or the much weaker noise of its code."""
+
+    @field_validator("mask")
+    @classmethod
+    def _registered(cls, name: str | None) -> str | None:
+        if name is not None:
+            MASKS[name]
+        return name
+
+    @model_validator(mode="after")
+    def _one_mask(self) -> Self:
+        if self.mask_file and (self.mask or self.fraction):
+            raise ValueError("mask_file fixes the sampling. Remove mask and fraction, or mask_file")
+        if (self.mask is None) != (self.fraction is None):
+            raise ValueError(
+                "mask and fraction go together. Give both, as in {mask: gaussian1d, fraction: 0.3}"
+            )
+        if self.mask_file:
+            read_mask(self.mask_file, self.mask_origin)
+        return self
+
+    @property
+    def simulates(self) -> bool:
+        return bool(self.mask or self.mask_file or self.noise)
+
+    def sampling_mask(self, size: tuple[int, int], seed: int) -> Tensor:
+        """The mask for slices of ``size`` (rows, columns). A file's mask may be larger."""
+        if self.mask_file is None:
+            return torch.from_numpy(make_mask(self.mask or "", size, self.fraction or 1, seed=seed))
+        mask = read_mask(self.mask_file, self.mask_origin)
+        mask = np.tile(mask, (size[0], 1)) if len(mask) == 1 else mask
+        if any(np.less(mask.shape, size)):
+            cause = f"the mask's rows and columns, {mask.shape}, do not cover the slice's, {size}"
+            raise InputError(cause, "Use a mask at least as large as the slice.", self.mask_file)
+        return torch.from_numpy(mask)
+
+    def sample(self, slices: Tensor, mask: Tensor, rng: np.random.Generator) -> Tensor:
+        """Masked (slice, coil, row, column) k-space of real (slice, row, column) images."""
+        image = add_phase(slices, rng) if self.phase == "synthetic" else slices
+        kspace = fft2c(resize_centred(image[:, None], mask.shape)) * mask
+        noise_rng = rng.spawn(1)[0]  # Apart from the phase, so that noise levels share their phase.
+        return (
+            add_noise(kspace, mask, self.noise, noise_rng, model=self.noise_model) if self.noise else kspace
+        )
+
+    def acquire(self, volume: Volume, *, seed: int = 0, mask_seed: int = 0) -> Acquisition:
+        """Simulate every slice of ``volume`` under one mask. ``seed`` draws the phase and the noise."""
+        size = (volume.shape[1], volume.shape[0])
+        mask, rng = self.sampling_mask(size, mask_seed), np.random.default_rng(seed)
+        slices = torch.as_tensor(volume.slices, dtype=torch.float32)
+        kspace = torch.empty((*slices.shape[:2], 1, *mask.shape), dtype=torch.complex64)
+        for source, target in zip(slices, kspace, strict=True):
+            for start in range(0, len(source), _SLICES_IN_CACHE):
+                part = slice(start, start + _SLICES_IN_CACHE)
+                target[part] = self.sample(source[part], mask, rng)
+        return Acquisition(kspace, mask, size, volume.affine, volume.channels)

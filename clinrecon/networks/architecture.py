@@ -1,0 +1,50 @@
+"""Network architectures by name."""
+
+from abc import abstractmethod
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo, model_validator
+from torch import nn
+
+from clinrecon.core.errors import suggest
+from clinrecon.core.registry import Registry
+from clinrecon.core.settings import Settings, by_type, key_error
+
+
+class Architecture(Settings):
+    """The sizes of a network. The defaults are its paper's; ``preset: small`` starts from ``small`` instead."""
+
+    type: str
+    """The architecture's name."""
+
+    small: ClassVar[dict[str, Any]] = {}
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _preset(cls, value: Any, validate: Any) -> Any:
+        if isinstance(value, dict) and "preset" in value:
+            presets, value = {"paper": {}, "small": cls.small}, dict(value)
+            if (name := str(value.pop("preset"))) not in presets:
+                raise key_error("preset", f"there is no preset '{name}'. {suggest(name, presets)}")
+            value = presets[name] | value
+        return validate(value)
+
+    @abstractmethod
+    def build(self) -> nn.Module:
+        """A network of this size with fresh random weights."""
+
+
+ARCHITECTURES: Registry[type[Architecture]] = Registry(
+    "architecture",
+    {
+        "swinmr": "clinrecon.networks.swinmr:SwinMRSize",
+        "brats_unet": "clinrecon.networks.brats_unet:BratsUNetSize",
+    },
+)
+
+
+def _choose(value: Any, info: ValidationInfo) -> Any:
+    return by_type(ARCHITECTURES, value, info)
+
+
+AnyArchitecture = Annotated[SerializeAsAny[Architecture], BeforeValidator(_choose)]

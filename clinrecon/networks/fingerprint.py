@@ -1,0 +1,60 @@
+"""Fingerprints that recognise a training image after renaming, rescaling, requantising or resampling.
+
+An image is sampled on a coarse lattice fixed to its own centre and spread. Each bit says whether a sample is
+brighter than its neighbours, so the 1,000 bits follow the patient's anatomy but cannot give a picture back.
+"""
+
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+from nibabel.orientations import apply_orientation, io_orientation
+from scipy import ndimage
+
+from clinrecon.core.volume import Array, Volume
+
+SAME_IMAGE = 0.82
+"""The share of equal bits from which two fingerprints count as one image."""
+
+_SIDE = 10
+_SPREADS = 1.35
+
+
+def fingerprints(volume: Volume) -> list[str]:
+    """One fingerprint per channel, in hexadecimal."""
+    orientation = io_orientation(volume.affine)
+    return [
+        np.packbits(_bits(apply_orientation(_shrink(c), orientation))).tobytes().hex() for c in volume.data
+    ]
+
+
+def similarity(ours: Sequence[str], theirs: Sequence[str]) -> float:
+    """The largest share of equal bits between any of ``ours``, mirrored any way, and any of ``theirs``."""
+    if not ours or not theirs:
+        return 0.0
+    first, second = (
+        np.unpackbits(np.frombuffer(bytes.fromhex("".join(prints)), np.uint8)).reshape(-1, *[_SIDE] * 3) * 2.0
+        - 1
+        for prints in (ours, theirs)
+    )
+    mirrored = np.concatenate([first[:, ::a, ::b, ::c] for a, b, c in product((1, -1), repeat=3)])
+    return float(np.tensordot(mirrored, second, [(1, 2, 3)] * 2).max() / _SIDE**3 + 1) / 2
+
+
+def _shrink(image: Array) -> Array:
+    """Every second voxel along the long axes: the lattice is far coarser still."""
+    return np.maximum(image[tuple(slice(None, None, 2 if side > 128 else 1) for side in image.shape)], 0)
+
+
+def _bits(image: Array) -> Array:
+    mass = image > image.mean() / 2
+    lattice, blur = [], []
+    for axis, side in enumerate(image.shape):
+        profile = mass.sum(tuple({0, 1, 2} - {axis})) + 1e-9
+        centre = np.average(np.arange(side), weights=profile)
+        spread = np.sqrt(np.average((np.arange(side) - centre) ** 2, weights=profile))
+        lattice.append(centre + spread * _SPREADS * np.linspace(-1, 1, _SIDE))
+        blur.append(spread * _SPREADS / _SIDE)
+    points = np.meshgrid(*lattice, indexing="ij")
+    samples = ndimage.map_coordinates(ndimage.gaussian_filter(image, blur, truncate=3), points, order=1)
+    return samples > ndimage.uniform_filter(samples, 3, mode="nearest")

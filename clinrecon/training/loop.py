@@ -1,0 +1,136 @@
+"""The training loop."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field
+from math import inf
+from pathlib import Path
+from statistics import fmean
+from time import monotonic, process_time
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from torch import Tensor
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.files import atomic
+from clinrecon.core.hashing import derive_seed
+from clinrecon.networks.inference import has_bf16
+from clinrecon.training.data import TrainingData
+from clinrecon.training.recipe import Recipe
+
+_CHECKPOINT_SECONDS = 60
+
+
+@dataclass
+class Progress:
+    """How far training has come. ``history`` has a row of losses per step, with ``score`` where it validated."""
+
+    step: int = 0
+    seconds: float = 0
+    cpu_seconds: float = 0
+    validated: int = 0
+    best_score: float = -inf
+    best: dict[str, Tensor] = field(default_factory=dict)
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+class Trainer:
+    """Trains a recipe's network, from ``checkpoint`` if that exists.
+
+    Each step's randomness derives from its number, so a resumed run makes the same updates as an unbroken one.
+    """
+
+    def __init__(self, recipe: Recipe, data: TrainingData, checkpoint: Path) -> None:
+        self.recipe, self.data, self.checkpoint = recipe, data, checkpoint
+        self.accelerator = Accelerator(cpu=not torch.cuda.is_available())
+        torch.manual_seed(recipe.seed)
+        self.module = recipe.network.build().to(self.accelerator.device)
+        self.average = AveragedModel(
+            self.module, multi_avg_fn=get_ema_multi_avg_fn(recipe.optimiser.average), use_buffers=True
+        )
+        self.optimisers = recipe.optimiser.build(self.module)
+        self.model = self.accelerator.prepare(self.module)
+        if recipe.compile:
+            self.model = torch.compile(self.model)
+        self.progress = Progress()
+        if checkpoint.exists():
+            saved = torch.load(checkpoint, self.accelerator.device, weights_only=True)
+            self.progress = Progress(**saved["progress"])
+            for part, state in zip(self._stateful(), saved["states"], strict=True):
+                part.load_state_dict(state)
+
+    @property
+    def spent(self) -> float:
+        """The share of the budget that is spent."""
+        minutes = self.recipe.minutes or inf
+        return min(1, max(self.progress.step / self.recipe.steps, self.progress.seconds / 60 / minutes))
+
+    def run(self, on_step: Callable[["Trainer"], None]) -> Progress:
+        """Train until the budget is spent."""
+        saved = monotonic()
+        while self.spent < 1:
+            wall, cpu = monotonic(), process_time()
+            self._step()
+            self.progress.seconds += monotonic() - wall
+            self.progress.cpu_seconds += process_time() - cpu
+            if (due := int(self.spent * self.recipe.validations)) > self.progress.validated:
+                self.progress.validated = due
+                self._validate()
+                saved = -inf
+            if monotonic() - saved > _CHECKPOINT_SECONDS:
+                self._save()
+                saved = monotonic()
+            on_step(self)
+        return self.progress
+
+    def _step(self) -> None:
+        recipe, device = self.recipe, self.accelerator.device
+        seed = derive_seed(recipe.seed, self.progress.step)
+        torch.manual_seed(seed)
+        rng = np.random.default_rng(seed)
+        batch = [
+            t.to(device) for t in recipe.task.draw(self.data.draw(recipe.batch, rng), recipe.network, rng)
+        ]
+        with torch.autocast(
+            device.type, torch.bfloat16, enabled=recipe.precision == "auto" and has_bf16(device)
+        ):
+            output = self.model(batch[0])
+        losses = recipe.task.losses(output.float(), batch)
+        total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            cause = f"the loss is not finite at step {self.progress.step + 1}"
+            raise InputError(cause, "Lower optimiser.rate and train again with --restart.")
+        self.accelerator.backward(total)
+        for optimiser in self.optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = recipe.optimiser.rate_at(self.spent)
+            optimiser.step()
+        self.module.zero_grad()
+        if recipe.optimiser.average:
+            self.average.update_parameters(self.module)
+        self.progress.step += 1
+        self.progress.history.append({"step": self.progress.step} | {k: v.item() for k, v in losses.items()})
+
+    def _validate(self) -> None:
+        """Keep the weights if they score best so far. Without validation cases, the latest are kept."""
+        module = self.average.module if self.recipe.optimiser.average else self.module
+        if self.data.validation:
+            score = fmean(
+                self.recipe.task.score(module, case, self.recipe.network) for case in self.data.validation
+            )
+            self.progress.history[-1]["score"] = score
+            if score < self.progress.best_score:
+                return
+            self.progress.best_score = score
+        self.progress.best = deepcopy(module.state_dict())
+
+    def _stateful(self) -> list[torch.nn.Module | torch.optim.Optimizer]:
+        return [self.module, self.average, *self.optimisers]
+
+    def _save(self) -> None:
+        states = [part.state_dict() for part in self._stateful()]
+        with atomic(self.checkpoint) as scratch:
+            torch.save({"progress": asdict(self.progress), "states": states}, scratch)
