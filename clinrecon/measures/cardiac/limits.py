@@ -41,6 +41,10 @@ class ScanKind(BaseModel):
             simulated=simulated, **{key: attributes.get(key, "").strip().casefold() for key in MATCHED}
         )
 
+    def __str__(self) -> str:
+        stated = [f"{key} {value}" for key in MATCHED if (value := getattr(self, key))]
+        return f"{'phantoms' if self.simulated else 'patients'} ({', '.join(stated) or 'nothing stated'})"
+
     def differences(self, other: Self) -> list[str]:
         return [key for key in MATCHED if getattr(self, key) != getattr(other, key)]
 

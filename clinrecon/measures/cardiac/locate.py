@@ -9,7 +9,7 @@ from pydantic import model_validator
 from clinrecon.core.errors import InputError
 from clinrecon.core.settings import Settings
 from clinrecon.core.volume import Array, Volume
-from clinrecon.measures.cardiac.quality import assess
+from clinrecon.measures.cardiac.quality import Quality, assess
 from clinrecon.measures.cardiac.right_ventricle import right_wall_line
 from clinrecon.measures.cardiac.search import candidates
 from clinrecon.measures.cardiac.segments import ANGLES, RINGS, SECTORS, ring_depths
@@ -62,10 +62,11 @@ def locate(image: Volume, *, override: Override | None = None) -> Ventricle:
     override = override or Override()
     field = Field.smoothed(image, 2.0)
     if override.apex and override.base:
-        shell = _between(field, np.array(override.apex), np.array(override.base))
+        quality = _between(field, np.array(override.apex), np.array(override.base))
     else:
-        shell = _search(field)
+        quality = _search(field)
 
+    shell = quality.shell
     rim = shell.rim(ANGLES)
     depths = np.minimum(ring_depths(np.arange(RINGS)[:, None] + 0.5, rim), rim - RIM_MM)
     points, normals = shell.surface(depths, ANGLES)
@@ -82,6 +83,7 @@ def locate(image: Volume, *, override: Override | None = None) -> Ventricle:
         areas=_areas(shell),
         edges_mm=_edges(field, surface, normals),
         lines={name: ends for name, ends in lines.items() if ends},
+        likeness=quality.likeness,
         manual=override.apex is not None,
     )
 
@@ -96,23 +98,31 @@ def _require_plausible_grid(image: Volume) -> None:
         raise VentricleNotFoundError(cause, "Check the voxel size in the header, or crop to the chest.")
 
 
-def _search(field: Field) -> Shell:
-    judged = [assess(field, fit_shell(field, start)) for start in candidates(field)]
+def _search(field: Field) -> Quality:
+    judged = []
+    for candidate in candidates(field):
+        quality = assess(field, fit_shell(field, candidate.shell))
+        judged.append((quality, quality.faults(candidate.lead)))
     if not judged:
         raise VentricleNotFoundError("the image holds no uptake that could be a ventricle", _BY_HAND)
-    best = max(judged, key=lambda quality: (not quality.faults(), quality.coverage))
-    if faults := best.faults():
-        cause = f"no left ventricle was found; of the best candidate, {' and '.join(faults)}"
+    best, faults = max(judged, key=lambda each: each[0].likeness - 0.1 * bool(each[1]))
+    if faults:
+        cause = f"no left ventricle was found; as for the best candidate, {' and '.join(faults[:2])}"
         raise VentricleNotFoundError(cause, _BY_HAND)
-    return best.shell
+    shell = best.shell
+    turned = Shell.typical(shell.apex - shell.axis * shell.length / 2, -shell.axis, shell.radius)
+    if assess(field, fit_shell(field, turned)).likeness > max(best.likeness + 0.05, 0.78):
+        cause = "the ventricle's apex points toward the back, so the image's orientation is probably wrong"
+        raise VentricleNotFoundError(cause, "Correct the orientation in the header.")
+    return best
 
 
-def _between(field: Field, apex: Array, base: Array) -> Shell:
+def _between(field: Field, apex: Array, base: Array) -> Quality:
     """Only the width is fitted, from a narrow, a usual and a wide start."""
     length = float(np.linalg.norm(apex - base))
     starts = [Shell.typical(base, unit(apex - base), scale * length / LENGTH) for scale in (0.75, 1, 1.3)]
     shells = [fit_shell(field, replace(start, apex=apex, length=length), fixed_axis=True) for start in starts]
-    return max(shells, key=lambda shell: assess(field, shell).coverage)
+    return max((assess(field, shell) for shell in shells), key=lambda quality: quality.likeness)
 
 
 def _areas(shell: Shell) -> Array:

@@ -1,5 +1,6 @@
 """The coarse search for cup-shaped uptake anywhere in the image."""
 
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
@@ -16,8 +17,16 @@ _RADII_MM = (19.0, 24.0, 30.0, 38.0)
 _TILTS = ((0, 1), (25, 6), (50, 12))  # Degrees from the typical axis, and directions at that angle.
 
 
-def candidates(field: Field, count: int = 4) -> list[Shell]:
-    """Up to ``count`` places that look like a ventricle, best first.
+@dataclass(frozen=True)
+class Candidate:
+    """A first guess. ``lead`` is its match over that of the fourth best place, which is near 1 in noise."""
+
+    shell: Shell
+    lead: float
+
+
+def candidates(field: Field) -> list[Candidate]:
+    """Up to three places that look like a ventricle, best first.
 
     The templates are matched with local contrast that saturates, so a match measures how much of the cup is
     there. Gut or an artefact gains nothing by being hotter.
@@ -39,11 +48,15 @@ def candidates(field: Field, count: int = 4) -> list[Shell]:
         chosen[match > best] = index
         np.maximum(best, match, out=best)
 
-    peaks = (best == ndimage.maximum_filter(best, 5)) & (best > 0.6 * best.max())
+    peaks = (best == ndimage.maximum_filter(best, 5)) & (best > 0.01)
+    order = np.argsort(-best[peaks])
+    matches = best[peaks][order]
     found = []
-    for peak in np.argsort(-best[peaks])[:count]:
-        shell, _ = _templates()[chosen[peaks][peak]]
-        found.append(Shell.typical(points[peaks][peak], shell.axis, shell.radius))
+    for peak, match in zip(order[:3], matches, strict=False):
+        if match > 0.6 * matches[0]:
+            shell, _ = _templates()[chosen[peaks][peak]]
+            lead = match / matches[3:].max(initial=0.01)
+            found.append(Candidate(Shell.typical(points[peaks][peak], shell.axis, shell.radius), lead))
     return found
 
 

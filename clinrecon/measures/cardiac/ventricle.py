@@ -35,6 +35,8 @@ class Ventricle(Stored):
     """The wall's inner and outer edge as imaged, as offsets along the normals."""
     lines: dict[str, tuple[Point, Point]] = {}
     """The ends of further profiles: ``RV`` if the right ventricle shows, and ``line`` if one was given."""
+    likeness: float
+    """The correlation of the image with a uniform wall of this shape."""
     manual: bool = False
     """Whether the user gave the apex and the base."""
 

@@ -69,13 +69,13 @@ def fit_shell(field: Field, shell: Shell, *, fixed_axis: bool = False) -> Shell:
 def _with_valve_plane(field: Field, shell: Shell) -> Shell:
     """The plane at which uptake falls off most steeply all around. A defect's edge spans only some angles."""
     step = 2.0
-    depths = np.arange(1.2 * shell.radius, 4.6 * shell.radius + 20, step)
+    depths = np.arange(1.2 * shell.radius, 4.2 * shell.radius + 10, step)
     points, normals = shell.surface(depths[:, None], _ANGLES)
     uptake = field(across(points, normals, np.array([-4.0, 0.0, 4.0]))).max(axis=-1)
     level = uptake[depths < max(shell.length, depths[1])].max(axis=0)
-    uptake /= np.maximum(level, 0.6 * np.median(level)) + 1e-12
+    uptake /= np.maximum(level, 0.6 * np.quantile(level, 0.75)) + 1e-12
     # What is left of the wall at each depth. Uptake that rises again belongs to something else.
-    ring = np.median(uptake, axis=1) + 1e-12
+    ring = np.quantile(uptake, 0.6, axis=1) + 1e-12
     top = ring[depths < max(shell.length, depths[1])].argmax()
     left = np.r_[np.ones(top), np.minimum.accumulate(ring[top:]) / ring[top]]
     uptake[top:] *= (left * ring[top] / ring)[top:, None]
