@@ -1,0 +1,1 @@
+"""Multi-pinhole cardiac SPECT: the scanner model, a torso phantom, simulation and reconstruction."""

@@ -1,0 +1,88 @@
+"""The system matrix: built from a scanner's geometry and cached, or read from the user's file."""
+
+import logging
+import os
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from platformdirs import user_cache_path
+from scipy import sparse
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.files import atomic
+from clinrecon.core.hashing import code_digest, digest, file_digest
+from clinrecon.spect.arrays import check_weights, reading
+from clinrecon.spect.scanner import Scanner
+from clinrecon.spect.weights import angle_weights
+
+_LOG = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class SystemMatrix:
+    """The probability that a photon from each voxel is counted in each pixel, without attenuation or scatter.
+
+    Attributes:
+        angles: One float32 CSR matrix per angle. Rows run over (pinhole, row, column) with the column varying
+            quickest; columns run over the grid's voxels with i varying quickest.
+        scanner: Gives the grid and the shape of the projections.
+        digest: The scanner's digest if the matrix was built from it; otherwise it covers the user's file too.
+    """
+
+    angles: tuple[sparse.csr_array, ...]
+    scanner: Scanner
+    digest: str
+
+
+def system_matrix(scanner: Scanner, *, angles: int | None = None) -> SystemMatrix:
+    """The matrix of the scanner's first ``angles`` angles (by default all), from the cache if it is there."""
+    return _system_matrix(scanner, scanner.angle_count(angles))
+
+
+@lru_cache(maxsize=2)
+def _system_matrix(scanner: Scanner, angles: int) -> SystemMatrix:
+    return SystemMatrix(tuple(_cached(scanner, angle) for angle in range(angles)), scanner, scanner.digest)
+
+
+def _cached(scanner: Scanner, angle: int) -> sparse.csr_array:
+    folder = Path(os.environ.get("CLINRECON_CACHE") or user_cache_path("clinrecon")).expanduser()
+    key = digest(scanner.digest, code_digest(angle_weights.__module__))[:20]
+    path = folder / "system-matrices" / f"{key}-angle{angle}.npz"
+    try:
+        with reading(path, "a cached matrix") as stream:
+            return sparse.load_npz(stream)
+    except InputError:  # Absent or damaged: the archive's checksums are verified as it is read.
+        weights = angle_weights(scanner, angle)
+    try:
+        with atomic(path) as scratch:
+            sparse.save_npz(scratch, weights, compressed=False)
+    except OSError as error:
+        _LOG.warning("The system matrix was not cached (%s). Set CLINRECON_CACHE.", error.strerror)
+    return weights
+
+
+def read_matrix(path: Path, scanner: Scanner) -> SystemMatrix:
+    """Read the user's own matrix, as ``scipy.sparse.save_npz`` wrote it.
+
+    Its rows hold one or more angles in turn, each laid out as ``SystemMatrix`` states. Of ``scanner``, only the
+    grid and the numbers of pinholes and pixels are used.
+    """
+    with reading(path, "a sparse matrix saved by scipy.sparse.save_npz") as stream:
+        stored = sparse.load_npz(stream)
+        if stored.format in ("csr", "csc", "bsr"):
+            stored.check_format(full_check=True)
+    pixels, voxels = int(np.prod(scanner.projection_shape)), scanner.grid.size
+    if stored.ndim != 2 or stored.shape[0] % pixels or stored.shape[1] != voxels:
+        cause = f"the matrix has shape {stored.shape}, not {pixels} rows an angle by {voxels} columns"
+        transposed = stored.shape[0] == voxels
+        fix = (
+            "Save its transpose." if transposed else "Give a scanner file with its grid, pinholes and pixels."
+        )
+        raise InputError(cause, fix, path)
+    weights = sparse.csr_array(stored)
+    check_weights(weights.data, "matrix", path)
+    weights = weights.astype(np.float32, copy=False)
+    angles = tuple(weights[start : start + pixels] for start in range(0, weights.shape[0], pixels))
+    return SystemMatrix(angles, scanner, digest(scanner.digest, file_digest(path)))

@@ -1,0 +1,124 @@
+"""MLEM, OSEM and back-projection, batched over cases."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import torch
+from pydantic import PositiveInt
+from torch import Tensor
+from torch.nn.functional import threshold_
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.settings import Settings
+from clinrecon.core.volume import Volume
+from clinrecon.spect.filters import PostFilter
+from clinrecon.spect.matrix import SystemMatrix
+from clinrecon.spect.projections import Projections
+from clinrecon.spect.projector import BATCH, Projector, projector
+
+_NEGLIGIBLE = 1e-20
+"""Voxels that fall under this share of their starting value become zero: subnormal floats are slow."""
+
+
+class MlemSettings(Settings):
+    """Maximum-likelihood expectation maximisation from a uniform image, without attenuation correction."""
+
+    iterations: PositiveInt = 50
+    """Passes over all the views."""
+    subsets: PositiveInt = 1
+    """Ordered subsets of the views: 1 is MLEM, and more is OSEM."""
+    post_filter: PostFilter | None = None
+    """Smoothing of the result: ``{type: gaussian, fwhm_mm: 8}`` or ``{type: butterworth}``."""
+
+
+def mlem(
+    scans: Sequence[Projections],
+    matrix: SystemMatrix,
+    settings: MlemSettings | None = None,
+    *,
+    device: str = "cpu",
+) -> list[Volume]:
+    """Reconstruct each scan from all of its angles. Pass a cohort in one call: cases share the work.
+
+    Returns:
+        One image per scan on the scanner's grid, in photons per voxel and angle at full exposure. One-angle,
+        four-angle and thinned scans of a patient thus share a scale.
+    """
+    settings = settings or MlemSettings()
+    images = _batched(partial(_iterate, settings.iterations), scans, matrix, settings.subsets, device)
+    return [settings.post_filter.apply(image) for image in images] if settings.post_filter else images
+
+
+def back_project(
+    scans: Sequence[Projections], matrix: SystemMatrix, *, normalise: bool = False, device: str = "cpu"
+) -> list[Volume]:
+    """The transposed matrix times each scan's counts at full exposure.
+
+    With ``normalise``, each voxel is divided by its sensitivity, and so holds the mean count of the pixels that
+    see it, without the steep rise toward the pinholes.
+    """
+
+    def solve(operator: Projector, counts: Tensor) -> Tensor:
+        (views,) = operator.subsets
+        return views.back(counts) / views.sensitivity if normalise else views.back(counts)
+
+    return _batched(solve, scans, matrix, 1, device)
+
+
+def _iterate(iterations: int, operator: Projector, counts: Tensor) -> Tensor:
+    # MLEM's result does not depend on the level of its uniform start, so iterate at a level of 1 and scale after.
+    sensitivity = sum(subset.sensitivity.double().sum() for subset in operator.subsets)
+    level = (counts.double().sum(dim=0) / sensitivity).float()
+    counts = torch.where(level > 0, counts / level, 0)
+    steps = [
+        (subset, counts[subset.pixels], subset.sensitivity.reciprocal().nan_to_num(posinf=0))
+        for subset in operator.subsets
+    ]
+    image = counts.new_ones(len(operator.voxels), counts.shape[1])
+    for _ in range(iterations):
+        for subset, measured, scale in steps:
+            expected = subset.forward(image)
+            ratio = torch.where(expected > 0, measured / expected, 0)
+            # A voxel that this subset does not see keeps its value.
+            image *= torch.addcmul((scale == 0).float(), subset.back(ratio), scale)
+            threshold_(image, _NEGLIGIBLE, 0)
+    return image * level
+
+
+def _batched(
+    solve: Callable[[Projector, Tensor], Tensor],
+    scans: Sequence[Projections],
+    matrix: SystemMatrix,
+    subsets: int,
+    device: str,
+) -> list[Volume]:
+    """Apply ``solve``, from (pixel, case) to (voxel, case), to batches of scans with equal numbers of angles."""
+    for scan in scans:
+        _check(scan, matrix, subsets)
+    grid = matrix.scanner.grid
+    images: dict[int, Volume] = {}
+    for angles in sorted({scan.angles for scan in scans}):
+        operator = projector(matrix, angles, subsets, device)
+        cases = [index for index, scan in enumerate(scans) if scan.angles == angles]
+        for start in range(0, len(cases), BATCH):
+            batch = cases[start : start + BATCH]
+            counts = np.stack([scans[case].counts.ravel() / scans[case].exposure for case in batch], axis=1)
+            solved = solve(operator, torch.as_tensor(counts, dtype=torch.float32, device=device))
+            for case, values in zip(batch, solved.T.cpu().numpy(), strict=True):
+                whole = np.zeros(grid.size, np.float32)
+                whole[operator.voxels] = values
+                images[case] = grid.volume(whole)
+    return [images[case] for case in range(len(scans))]
+
+
+def _check(scan: Projections, matrix: SystemMatrix, subsets: int) -> None:
+    scanner = matrix.scanner
+    if scan.scanner_digest != scanner.digest or scan.counts.shape[1:] != scanner.projection_shape:
+        cause = "the projections and the system matrix belong to different scanner geometries"
+        raise InputError(cause, "Use one scanner file for both.")
+    if scan.angles > len(matrix.angles):
+        cause = f"the projections hold {scan.angles} angles and the system matrix only {len(matrix.angles)}"
+        raise InputError(cause, "Supply a matrix with every angle, or use fewer angles.")
+    if subsets > (views := scan.angles * len(scanner.pinholes)):
+        raise InputError(f"{views} views cannot be split into {subsets} subsets", "Use fewer subsets.")
