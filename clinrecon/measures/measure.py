@@ -45,7 +45,7 @@ class Evidence:
     labels: Volume | None = None
     attributes: Mapping[str, str] = field(default_factory=dict)
     is_reference: bool = False
-    _memo: dict[Any, Any] = field(default_factory=dict, repr=False)
+    _memo: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
 
     def shared(self, compute: Callable[["Evidence"], T]) -> T:
         """``compute(self)``, worked out once for all the measures that need it."""

@@ -10,7 +10,7 @@ EMPTY_DISTANCE_MM = 374.0
 _FIDELITY = (
     Metric("psnr", "PSNR", "dB", "higher", against_reference=True, decimals=2),
     Metric("ssim", "SSIM", "", "higher", against_reference=True),
-    Metric("rmse", "RMSE", "", "lower", against_reference=True),
+    Metric("rmse", "RMSE", "", "lower", against_reference=True, decimals=4),
     Metric("nmse", "NMSE", "", "lower", against_reference=True, decimals=4),
     Metric("psnr_paper", "PSNR (SwinMR code)", "dB", "higher", against_reference=True, decimals=2),
     Metric("ssim_paper", "SSIM (SwinMR code)", "", "higher", against_reference=True),
@@ -21,6 +21,7 @@ _SEGMENTATION = (
     Metric("iou", "IoU", "", "higher", worst=0.0),
     Metric("hd95", "HD95", "mm", "lower", worst=EMPTY_DISTANCE_MM, decimals=1),
     Metric("nsd", "NSD", "", "higher", worst=0.0),
+    Metric("volume_error_ml", "Absolute volume error", "mL", "lower", decimals=1),
     Metric("lesion_dice", "Lesion-wise Dice", "", "higher", worst=0.0),
     Metric("lesion_hd95", "Lesion-wise HD95", "mm", "lower", worst=EMPTY_DISTANCE_MM, decimals=1),
     Metric("missed_lesions", "Missed lesions", "", "lower", decimals=2),
