@@ -6,10 +6,10 @@ grid:
   shape: [70, 70, 50]
   voxel_mm: 4
 support:
-  radius_mm: 130
-  half_height_mm: 92
-  anterior_mm: 92
-  clearance_mm: 45
+  radius_mm: 140
+  anterior_mm: 108
+  clearance_mm: 44
+  rim_mm: 16
 detector:
   pixels: 32
   pitch_mm: 2.46

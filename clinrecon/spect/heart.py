@@ -17,7 +17,7 @@ _PLACES: dict[Territory, tuple[float, float, float]] = {
     "LCx": (270, 0.25, 0.55),
 }
 """Each territory's middle in degrees from anterior toward the septum, and the levels of its defects' centres."""
-_WIDEST = 0.33
+_WIDEST = 0.28
 """The level at which the ventricle is widest."""
 _DEFECT_EDGE_MM = 8
 _APICAL_THINNING = 0.2
@@ -82,16 +82,16 @@ class Heart:
     @classmethod
     def draw(cls, rng: Generator, sex: Sex) -> Self:
         size = rng.uniform(0.88, 1.1) if sex == "female" else rng.uniform(0.95, 1.25)
-        azimuth, elevation = rng.triangular(5, 25, 60), rng.triangular(-35, -14, 5)
+        azimuth, elevation = rng.triangular(5, 25, 60), rng.triangular(-32, -10, 8)
         long_axis, level = direction(azimuth, elevation), direction(azimuth - 90, 0)
         upward, roll = np.cross(level, long_axis), np.radians(rng.uniform(-8, 8))
         anterior = np.cos(roll) * upward + np.sin(roll) * level
-        radius, flattening = 25 * size * rng.uniform(0.94, 1.06), rng.uniform(0.95, 1.05)
+        radius, flattening = 25.5 * size * rng.uniform(0.94, 1.06), rng.uniform(0.95, 1.05)
         return cls(
             axes=np.array([anterior, np.cross(long_axis, anterior), long_axis]),
-            length=72 * size * rng.uniform(0.94, 1.06),
+            length=78 * size * rng.uniform(0.94, 1.06),
             radii=(radius * flattening, radius / flattening),
-            wall=rng.uniform(10, 14),
+            wall=rng.uniform(11, 15),
             valve_slope=rng.uniform(0.05, 0.25),
             rv_wall=rng.uniform(4.5, 6.5),
             rv_width=size * rng.uniform(26, 36),
@@ -100,7 +100,7 @@ class Heart:
 
     def tissues(self, canvas: Canvas, centre: Array, lesions: list[Lesion]) -> Tissues:
         """Draw the heart with the middle of its long axis at ``centre``."""
-        box, (x, y, z) = canvas.around(centre + 15 * self.axes[1], np.array([82, 82, 70]))
+        box, (x, y, z) = canvas.around(centre + 15 * self.axes[1], np.array([86, 86, 70]))
         up, septal, along = (a * x + b * y + c * z for a, b, c in self.axes.tolist())
         septal += 15
         along += self.length / 2  # From the base.

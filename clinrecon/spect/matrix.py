@@ -13,6 +13,7 @@ from scipy import sparse
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
 from clinrecon.core.hashing import code_digest, digest, file_digest
+from clinrecon.core.volume import Array
 from clinrecon.spect.arrays import check_weights, reading
 from clinrecon.spect.scanner import Scanner
 from clinrecon.spect.weights import angle_weights
@@ -25,15 +26,17 @@ class SystemMatrix:
     """The probability that a photon from each voxel is counted in each pixel, without attenuation or scatter.
 
     Attributes:
-        angles: One float32 CSR matrix per angle. Rows run over (pinhole, row, column) with the column varying
+        angles: One float32 CSC matrix per angle. Rows run over (pinhole, row, column) with the column varying
             quickest; columns run over the grid's voxels with i varying quickest.
         scanner: Gives the grid and the shape of the projections.
         digest: The scanner's digest if the matrix was built from it; otherwise it covers the user's file too.
+        shown: Whether each voxel appears in images: those clear of the support's rim, or all for a user's matrix.
     """
 
-    angles: tuple[sparse.csr_array, ...]
+    angles: tuple[sparse.csc_array, ...]
     scanner: Scanner
     digest: str
+    shown: Array
 
 
 def system_matrix(scanner: Scanner, *, angles: int | None = None) -> SystemMatrix:
@@ -43,10 +46,11 @@ def system_matrix(scanner: Scanner, *, angles: int | None = None) -> SystemMatri
 
 @lru_cache(maxsize=2)
 def _system_matrix(scanner: Scanner, angles: int) -> SystemMatrix:
-    return SystemMatrix(tuple(_cached(scanner, angle) for angle in range(angles)), scanner, scanner.digest)
+    weights = tuple(_cached(scanner, angle) for angle in range(angles))
+    return SystemMatrix(weights, scanner, scanner.digest, scanner.shown())
 
 
-def _cached(scanner: Scanner, angle: int) -> sparse.csr_array:
+def _cached(scanner: Scanner, angle: int) -> sparse.csc_array:
     folder = Path(os.environ.get("CLINRECON_CACHE") or user_cache_path("clinrecon")).expanduser()
     key = digest(scanner.digest, code_digest(angle_weights.__module__))[:20]
     path = folder / "system-matrices" / f"{key}-angle{angle}.npz"
@@ -84,5 +88,5 @@ def read_matrix(path: Path, scanner: Scanner) -> SystemMatrix:
     weights = sparse.csr_array(stored)
     check_weights(weights.data, "matrix", path)
     weights = weights.astype(np.float32, copy=False)
-    angles = tuple(weights[start : start + pixels] for start in range(0, weights.shape[0], pixels))
-    return SystemMatrix(angles, scanner, digest(scanner.digest, file_digest(path)))
+    angles = tuple(weights[start : start + pixels].tocsc() for start in range(0, weights.shape[0], pixels))
+    return SystemMatrix(angles, scanner, digest(scanner.digest, file_digest(path)), np.ones(voxels, bool))

@@ -15,7 +15,7 @@ from clinrecon.core.volume import Volume
 from clinrecon.spect.filters import PostFilter
 from clinrecon.spect.matrix import SystemMatrix
 from clinrecon.spect.projections import Projections
-from clinrecon.spect.projector import BATCH, Projector, projector
+from clinrecon.spect.projector import BATCH, Subset, projector
 
 _NEGLIGIBLE = 1e-20
 """Voxels that fall under this share of their starting value become zero: subnormal floats are slow."""
@@ -30,6 +30,8 @@ class MlemSettings(Settings):
     """Ordered subsets of the views: 1 is MLEM, and more is OSEM."""
     post_filter: PostFilter | None = None
     """Smoothing of the result: ``{type: gaussian, fwhm_mm: 8}`` or ``{type: butterworth}``."""
+    keep_rim: bool = False
+    """Keep the support's rim, where activity from outside piles up to many times the myocardium's."""
 
 
 def mlem(
@@ -47,6 +49,9 @@ def mlem(
     """
     settings = settings or MlemSettings()
     images = _batched(partial(_iterate, settings.iterations), scans, matrix, settings.subsets, device)
+    if not settings.keep_rim:
+        shown = matrix.scanner.grid.volume(matrix.shown).slices
+        images = [image.with_slices(image.slices * shown) for image in images]
     return [settings.post_filter.apply(image) for image in images] if settings.post_filter else images
 
 
@@ -59,35 +64,32 @@ def back_project(
     see it, without the steep rise toward the pinholes.
     """
 
-    def solve(operator: Projector, counts: Tensor) -> Tensor:
-        (views,) = operator.subsets
-        return views.back(counts) / views.sensitivity if normalise else views.back(counts)
+    def solve(subsets: list[Subset], counts: Tensor) -> Tensor:
+        (views,) = subsets
+        return views.back(counts) * (views.scale if normalise else 1)
 
     return _batched(solve, scans, matrix, 1, device)
 
 
-def _iterate(iterations: int, operator: Projector, counts: Tensor) -> Tensor:
-    # MLEM's result does not depend on the level of its uniform start, so iterate at a level of 1 and scale after.
-    sensitivity = sum(subset.sensitivity.double().sum() for subset in operator.subsets)
-    level = (counts.double().sum(dim=0) / sensitivity).float()
+def _iterate(iterations: int, subsets: list[Subset], counts: Tensor) -> Tensor:
+    # The result scales with the counts, so iterate on counts that a uniform image of 1 would give in total.
+    sensitivity = torch.stack([subset.sensitivity for subset in subsets]).sum(dim=0)
+    level = (counts.double().sum(dim=0) / sensitivity.double().sum()).float()
     counts = torch.where(level > 0, counts / level, 0)
-    steps = [
-        (subset, counts[subset.pixels], subset.sensitivity.reciprocal().nan_to_num(posinf=0))
-        for subset in operator.subsets
-    ]
-    image = counts.new_ones(len(operator.voxels), counts.shape[1])
+    steps = [(subset, counts[subset.pixels], (subset.scale == 0).float()) for subset in subsets]
+    image = (sensitivity > 0).float().repeat(1, counts.shape[1])
     for _ in range(iterations):
-        for subset, measured, scale in steps:
+        for subset, measured, unseen in steps:
             expected = subset.forward(image)
             ratio = torch.where(expected > 0, measured / expected, 0)
             # A voxel that this subset does not see keeps its value.
-            image *= torch.addcmul((scale == 0).float(), subset.back(ratio), scale)
+            image *= subset.back(ratio).mul_(subset.scale).add_(unseen)
             threshold_(image, _NEGLIGIBLE, 0)
     return image * level
 
 
 def _batched(
-    solve: Callable[[Projector, Tensor], Tensor],
+    solve: Callable[[list[Subset], Tensor], Tensor],
     scans: Sequence[Projections],
     matrix: SystemMatrix,
     subsets: int,
@@ -96,15 +98,15 @@ def _batched(
     """Apply ``solve``, from (pixel, case) to (voxel, case), to batches of scans with equal numbers of angles."""
     for scan in scans:
         _check(scan, matrix, subsets)
-    grid = matrix.scanner.grid
+    grid, operator = matrix.scanner.grid, projector(matrix, subsets, device)
     images: dict[int, Volume] = {}
     for angles in sorted({scan.angles for scan in scans}):
-        operator = projector(matrix, angles, subsets, device)
+        views = operator.subsets(angles)
         cases = [index for index, scan in enumerate(scans) if scan.angles == angles]
         for start in range(0, len(cases), BATCH):
             batch = cases[start : start + BATCH]
             counts = np.stack([scans[case].counts.ravel() / scans[case].exposure for case in batch], axis=1)
-            solved = solve(operator, torch.as_tensor(counts, dtype=torch.float32, device=device))
+            solved = solve(views, torch.as_tensor(counts, dtype=torch.float32, device=device))
             for case, values in zip(batch, solved.T.cpu().numpy(), strict=True):
                 whole = np.zeros(grid.size, np.float32)
                 whole[operator.voxels] = values

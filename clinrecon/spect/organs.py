@@ -24,8 +24,8 @@ def paint_organs(
     """
     width, depth = body.uniform(145, 175), body.uniform(100, 120)
     # The trunk's axis lies right of the heart and behind it.
-    axis = heart + np.array([width - body.uniform(92, 108), body.uniform(62, 74) - depth, 0])
-    background = scan.uniform(0.05, 0.09)
+    axis = heart + np.array([width - body.uniform(92, 108), body.uniform(68, 78) - depth, 0])
+    background = scan.uniform(0.025, 0.055)
 
     def blob(centre: ArrayLike, radii: ArrayLike, activity: float, attenuation: float = SOFT_TISSUE) -> None:
         a, b, c = np.asarray(radii, float).tolist()
@@ -43,22 +43,22 @@ def paint_organs(
     trunk = inside(np.abs(x / width) ** 2.6 + np.abs(y / depth) ** 2.6 - 1, 0.08)
     canvas.paint(box, trunk, background, SOFT_TISSUE)
 
-    lung = scan.uniform(0.05, 0.12)
+    lung = scan.uniform(0.03, 0.08)
     for side in (-1, 1):
         blob(axis + np.array([side * 0.48 * width, -8, 55]), (0.38 * width, 0.74 * depth, 115), lung, _LUNG)
     blob(axis + np.array([0, 15, 20]), (38, 0.7 * depth, 120), background)
     blob(axis + np.array([0, -0.62 * depth, 0]), (20, 22, 400), background, _BONE)
 
     # Exercise draws blood from the abdomen, so the liver is fainter at stress.
-    liver = scan.uniform(0.3, 0.9) if state == "stress" else scan.uniform(0.5, 1.2)
+    liver = scan.uniform(0.25, 0.7) if state == "stress" else scan.uniform(0.4, 1.0)
     dome = body.uniform(-35, -5)
     blob(axis + np.array([-0.4 * width, 5, dome - 85]), (0.48 * width, 0.75 * depth, 65), background)
     blob(axis + np.array([0.38 * width, 5, dome - 65]), (0.48 * width, 0.76 * depth, 75), liver)
     blob(heart + np.array([45, 5, dome - 52]), (body.uniform(45, 70), 42, 28), liver)
     blob(axis + np.array([-0.62 * width, -0.45 * depth, dome - 75]), (28, 38, 45), scan.uniform(0.3, 0.7))
-    blob(axis + np.array([0.35 * width, 0.5 * depth, dome - 105]), (15, 20, 18), scan.uniform(1.5, 5))
+    blob(axis + np.array([0.35 * width, 0.5 * depth, dome - 105]), (15, 20, 18), scan.uniform(1, 3))
 
     gut = np.exp(scan.uniform(np.log(0.3), np.log(2.5)))
     for _ in range(5):
-        place = scan.uniform((-55, -50, -135), (50, 35, -68))
+        place = scan.uniform((-55, -50, -125), (50, 30, -60))
         blob(heart + place, scan.uniform(12, 26, 3) * (1.2, 1.2, 0.8), gut * scan.uniform(0.5, 1.2))

@@ -94,7 +94,7 @@ def torso_phantom(
     heart = Heart.draw(body, sex)
     centre = body.triangular((-16, -28, -14), (0, -6, 2), (18, 10, 20)) + scan.uniform(-4, 4, 3)
     lesions = _lesions(_stream(seed, "defect"), settings or TorsoSettings(), state) if defect else []
-    blood, rv_uptake = scan.uniform(0.08, 0.15), body.uniform(0.4, 0.6)
+    blood, rv_uptake = scan.uniform(0.05, 0.12), body.uniform(0.4, 0.6)
     motion_mm = body.uniform(2, 3) * np.array([body.uniform(1.1, 1.6), 1, 1])
 
     canvas = Canvas(grid)

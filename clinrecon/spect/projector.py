@@ -1,7 +1,7 @@
 """The system matrix and its transpose applied to many cases at once, in torch."""
 
 import warnings
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 import torch
@@ -9,12 +9,13 @@ from scipy import sparse
 from torch import Tensor
 from torch.nn.functional import embedding_bag
 
+from clinrecon.core.volume import Array
 from clinrecon.spect.matrix import SystemMatrix
 
 BATCH = 32
 """Cases that share one pass over the matrix. A pass costs about the same for 3 cases as for 16."""
-_LANES = 16
-"""Floats in a cache line. Batches are padded to a multiple, so that a voxel's cases never straddle two."""
+_TILE = 3072
+"""Voxels projected at a time: a whole batch of them then stays in the processor's second-level cache."""
 
 
 class _Product:
@@ -44,39 +45,79 @@ class _Product:
         )
 
 
+class _Block:
+    """The weights of some views of one angle, over the given voxels, which include all that the views see."""
+
+    def __init__(self, weights: sparse.csc_array, voxels: Array, device: str) -> None:
+        starts = np.append(weights.indptr[voxels], weights.indptr[-1])
+        by_voxel = sparse.csr_array((weights.data, weights.indices, starts), (len(voxels), weights.shape[0]))
+        self.back = _Product(by_voxel, device)
+        self._tile = _TILE if device == "cpu" else len(voxels)
+        self._tiles = [
+            _Product(by_voxel[start : start + self._tile].T.tocsr(), device)
+            for start in range(0, len(voxels), self._tile)
+        ]
+
+    def forward(self, image: Tensor) -> Tensor:
+        parts = zip(self._tiles, image.split(self._tile), strict=True)
+        return reduce(Tensor.add_, (tile(values) for tile, values in parts))
+
+
 class Subset:
     """Some of a scan's views. Images are (voxel, case) over ``Projector.voxels``; data are (pixel, case).
 
     Attributes:
         pixels: Its rows among those of the whole scan.
         sensitivity: The sum of each voxel's weights, (voxel, 1).
+        scale: The reciprocal of that, or zero for a voxel that these views do not see.
     """
 
-    def __init__(self, weights: sparse.csr_array, pixels: Tensor, device: str) -> None:
-        self.pixels = pixels.to(device)
-        self.forward = _Product(weights, device)
-        self.back = _Product(weights.T.tocsr(), device)
-        self.sensitivity = self.back(torch.ones(len(pixels), 1, device=device))
+    def __init__(self, parts: list[tuple[_Block, Tensor]]) -> None:
+        self._blocks = [block for block, _ in parts]
+        self._sizes = [len(pixels) for _, pixels in parts]
+        self.pixels = torch.cat([pixels for _, pixels in parts])
+        self.sensitivity = self.back(torch.ones(len(self.pixels), 1, device=self.pixels.device))
+        self.scale = self.sensitivity.reciprocal().nan_to_num(posinf=0)
+
+    def forward(self, image: Tensor) -> Tensor:
+        return torch.cat([block.forward(image) for block in self._blocks])
+
+    def back(self, data: Tensor) -> Tensor:
+        parts = zip(self._blocks, data.split(self._sizes), strict=True)
+        return reduce(Tensor.add_, (block.back(values) for block, values in parts))
 
 
 class Projector:
-    """The first ``angles`` of a matrix, cut down to the voxels that they see and split into subsets.
+    """A matrix cut down to the voxels that it sees, with its views split into ``subsets``.
 
     Attributes:
         voxels: The grid's index of each voxel seen.
-        subsets: Subset s of n holds views s, s + n, s + 2n and so on.
     """
 
-    def __init__(self, matrix: SystemMatrix, angles: int, subsets: int, device: str) -> None:
-        weights = sparse.vstack(matrix.angles[:angles], format="csr")
-        self.voxels = np.flatnonzero(weights.T @ np.ones(weights.shape[0], np.float32))
-        weights = weights[:, self.voxels]
-        views = torch.arange(weights.shape[0]).reshape(angles * len(matrix.scanner.pinholes), -1)
-        self.subsets = [
-            Subset(weights[pixels.numpy()] if subsets > 1 else weights, pixels, device)
-            for pixels in (views[first::subsets].flatten() for first in range(subsets))
+    def __init__(self, matrix: SystemMatrix, subsets: int, device: str) -> None:
+        self.voxels = np.flatnonzero(sum(np.diff(weights.indptr) for weights in matrix.angles))
+        self._matrix, self._count, self._device = matrix, subsets, device
+        self._parts: list[dict[int, tuple[_Block, Tensor]]] = []
+
+    def subsets(self, angles: int) -> list[Subset]:
+        """The subsets of the first ``angles``: subset s of n holds views s, s + n, s + 2n and so on."""
+        self._parts += [self._split(angle) for angle in range(len(self._parts), angles)]
+        return [
+            Subset([parts[subset] for parts in self._parts[:angles] if subset in parts])
+            for subset in range(self._count)
         ]
+
+    def _split(self, angle: int) -> dict[int, tuple[_Block, Tensor]]:
+        weights = self._matrix.angles[angle]
+        pixels = angle * weights.shape[0] + np.arange(weights.shape[0])
+        owner = pixels // self._matrix.scanner.detector.pixels**2 % self._count
+        parts = {}
+        for subset in np.unique(owner).tolist():
+            own = owner == subset
+            block = _Block(weights if own.all() else weights[own], self.voxels, self._device)
+            parts[subset] = block, torch.from_numpy(pixels[own]).to(self._device)
+        return parts
 
 
 projector = lru_cache(maxsize=2)(Projector)
-"""``Projector``, keeping the last two: a study alternates between its few-angle and its reference arm."""
+"""``Projector``, keeping the last two, since preparing one costs as much as several iterations."""

@@ -6,7 +6,7 @@ This shares only the pinhole's response with the system matrix, which is built v
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import conv2d, grid_sample
+from torch.nn.functional import conv2d
 
 from clinrecon.core.volume import Array, Volume
 from clinrecon.spect.aperture import efficiency, footprint, shadow
@@ -27,6 +27,29 @@ _SCATTER_SIGMA_MM = 25
 """The spread of scattered photons, as an apparent distance at the centre of the field of view."""
 
 
+class _Maps:
+    """Activity and attenuation, interleaved so that one look-up fetches both, inside a border of air."""
+
+    def __init__(self, activity: Volume, attenuation: Volume) -> None:
+        self._shape = [size + 2 for size in activity.shape]
+        pairs = np.zeros(self._shape[::-1], np.complex64)
+        inner = pairs[1:-1, 1:-1, 1:-1]
+        inner.real, inner.imag = activity.slices[0], attenuation.slices[0]
+        self._pairs = torch.from_numpy(pairs).flatten()
+        self._to_voxels = np.linalg.inv(activity.affine)[:3]
+
+    def along(self, start: Array, rays: Array, depths: Array) -> tuple[Tensor, Tensor]:
+        """Both values of the voxel nearest to each ``start + depth * ray``, as (depth, row, column)."""
+        origin = self._to_voxels @ (*start, 1) + 1.5  # One for the border, and a half to round.
+        index = torch.zeros(len(depths), *rays.shape[:2], dtype=torch.int32)
+        for axis in (2, 1, 0):
+            place = _tensor(depths)[:, None, None] * _tensor(rays @ self._to_voxels[axis, :3])
+            place.add_(origin[axis]).clamp_(0, self._shape[axis] - 1)
+            index = place.int().add_(index, alpha=self._shape[axis])
+        pairs = self._pairs.index_select(0, index.flatten()).view(index.shape)
+        return pairs.real, pairs.imag
+
+
 def trace(activity: Volume, attenuation: Volume, scanner: Scanner, angles: int) -> tuple[Array, Array]:
     """Expected counts of the scanner's first ``angles``, each (angle, pinhole, row, column).
 
@@ -40,19 +63,15 @@ def trace(activity: Volume, attenuation: Volume, scanner: Scanner, angles: int) 
         The unscattered counts, and the shape of the scatter on an arbitrary scale: each source's unscattered
         counts times its optical depth (the first-order build-up), spread by a wide Gaussian.
     """
-    maps = torch.from_numpy(np.concatenate([activity.slices, attenuation.slices], dtype=np.float32))[None]
-    # From millimetres to grid_sample's coordinates, which run from -1 to 1 between the outer faces.
-    shape = np.array(activity.shape)
-    to_grid = np.linalg.inv(activity.affine)[:3] * 2 / shape[:, None]
-    to_grid[:, 3] += 1 / shape - 1
+    maps = _Maps(activity, attenuation)
     step = _STEP * float(activity.spacing.min())
     views = [view for angle in range(angles) for view in scanner.views(angle)]
-    traced = torch.stack([_trace_view(maps, to_grid, step, view, scanner) for view in views], dim=1)
+    traced = torch.stack([_trace_view(maps, step, view, scanner) for view in views], dim=1)
     primary, scatter = traced.reshape(2, angles, *scanner.projection_shape).clamp_min(0).numpy()
     return primary, scatter
 
 
-def _trace_view(maps: Tensor, to_grid: Array, step: float, view: View, scanner: Scanner) -> Tensor:
+def _trace_view(maps: _Maps, step: float, view: View, scanner: Scanner) -> Tensor:
     pixels, pitch = scanner.detector.pixels, scanner.detector.pitch_mm
     offsets = _centred((pixels + 2 * _MARGIN) * _RAYS) / _RAYS
     down, across = np.meshgrid(offsets / view.focal, offsets / view.focal, indexing="ij")
@@ -60,16 +79,12 @@ def _trace_view(maps: Tensor, to_grid: Array, step: float, view: View, scanner: 
     distance = float(np.linalg.norm(view.position))
     depths, steps = _depths(distance, step)
 
-    start, heading = _tensor(to_grid @ (*view.position, 1)), _tensor(rays @ to_grid[:, :3].T)
-    points = torch.addcmul(
-        start.expand_as(heading).contiguous(), _tensor(depths).reshape(-1, 1, 1, 1), heading
-    )
-    emitted, density = grid_sample(maps, points[None], mode="nearest", align_corners=False)[0]
+    emitted, density = maps.along(view.position, rays, depths)
     thickness = _tensor(steps)[:, None, None]
-    density *= thickness
+    density = density * thickness
     slope_squared = across**2 + down**2
     optical = density.cumsum(dim=0).sub_(density, alpha=0.5).mul_(_tensor(np.sqrt(1 + slope_squared)))
-    emitted *= optical.neg().exp_().mul_(thickness)
+    emitted = optical.neg().exp_().mul_(thickness).mul_(emitted)
 
     # A ray's cross-section grows as depth squared and the efficiency falls as much, so any depth will do here.
     gain = _tensor(efficiency(view, view.focal * _RAYS, slope_squared))

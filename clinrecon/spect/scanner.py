@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
+from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
@@ -53,12 +54,12 @@ class Support(Settings):
 
     radius_mm: PositiveFloat
     """The sphere's radius."""
-    half_height_mm: PositiveFloat
-    """Its reach toward the head and the feet."""
     anterior_mm: PositiveFloat
     """Its reach toward the front."""
     clearance_mm: PositiveFloat
     """The distance kept from every pinhole."""
+    rim_mm: NonNegativeFloat = 0.0
+    """The outer layer that is blanked in images. MLEM piles the activity from beyond the support into it."""
 
 
 class Detector(Settings):
@@ -177,10 +178,15 @@ class Scanner(Settings):
         gap, _ = KDTree(pinholes).query(centres, distance_upper_bound=support.clearance_mm)
         return (
             (np.linalg.norm(centres, axis=1) <= support.radius_mm)
-            & (np.abs(centres[:, 2]) <= support.half_height_mm)
             & (centres[:, 1] <= support.anterior_mm)
             & np.isinf(gap)
         )
+
+    def shown(self) -> Array:
+        """Whether each voxel lies in the support and clear of its rim, with i varying quickest."""
+        padded = np.pad(self.supported().reshape(self.grid.shape, order="F"), 1)
+        depth = distance_transform_edt(padded)[1:-1, 1:-1, 1:-1] * self.grid.voxel_mm
+        return depth.ravel(order="F") > self.support.rim_mm
 
 
 def direction(azimuth_deg: float, elevation_deg: float) -> Array:

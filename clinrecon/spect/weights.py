@@ -17,15 +17,15 @@ _FAINTEST = 0.04
 """Pixels under this share of a footprint's brightest are dropped, and the rest scaled to keep its sum."""
 
 
-def angle_weights(scanner: Scanner, angle: int) -> sparse.csr_array:
+def angle_weights(scanner: Scanner, angle: int) -> sparse.csc_array:
     """The matrix of the angle of that index, laid out as ``SystemMatrix`` states."""
     voxels = np.flatnonzero(scanner.supported()).astype(np.int32)
     centres = scanner.grid.centres()[voxels]
     blocks = [_view_weights(scanner, view, voxels, centres) for view in scanner.views(angle)]
-    return sparse.vstack(blocks, format="csr")
+    return sparse.vstack(blocks, format="csc")
 
 
-def _view_weights(scanner: Scanner, view: View, voxels: Array, centres: Array) -> sparse.csr_array:
+def _view_weights(scanner: Scanner, view: View, voxels: Array, centres: Array) -> sparse.csc_array:
     pixels, pitch = scanner.detector.pixels, scanner.detector.pitch_mm
     across, down, depth = view.axes @ (centres - view.position).T
     # Voxels beside or behind the pinhole are left out: the support keeps its distance from the aperture.
@@ -51,8 +51,7 @@ def _view_weights(scanner: Scanner, view: View, voxels: Array, centres: Array) -
         columns.append(np.repeat(voxels[ahead[seen]], sizes)[counted])
         values.append((np.repeat(gain[seen], sizes) * lit.data)[counted])
     entries = np.concatenate(values), (np.concatenate(rows), np.concatenate(columns))
-    # Passing through CSC orders each row by voxel in linear time, where a direct conversion would sort it.
-    return sparse.csc_array(entries, shape=(pixels**2, scanner.grid.size)).tocsr()
+    return sparse.csc_array(entries, shape=(pixels**2, scanner.grid.size))
 
 
 @lru_cache(maxsize=128)
