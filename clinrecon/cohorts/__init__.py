@@ -18,7 +18,12 @@ __all__ = ["LAYOUTS", "PHANTOMS", "Cohort", "CohortSettings", "Layout", "Phantom
 LAYOUTS: Registry[Layout] = Registry(
     "layout",
     {
+        "manifest": "clinrecon.cohorts.manifest:MANIFEST",
+        "decathlon": "clinrecon.cohorts.decathlon:DECATHLON",
+        "bids": "clinrecon.cohorts.bids:BIDS",
         "brats": "clinrecon.cohorts.brats:BRATS",
+        "files": "clinrecon.cohorts.files:FILES",
+        "dicom": "clinrecon.cohorts.dicom:DICOM",
     },
 )
 PHANTOMS: Registry[Phantom] = Registry("phantom", {"brain": "clinrecon.cohorts.brain:BRAIN"})

@@ -15,5 +15,6 @@ BRAIN = Phantom(
     CHANNELS,
     REGIONS,
     "Each is a procedural skull-stripped brain with folded cortex, ventricles, texture, a bias field and "
-    "noise, and holds one glioma with oedema, a core and an enhancing rim. The labels are the simulated truth.",
+    "noise, and holds one glioma with oedema, a core and an enhancing rim. The labels are the simulated "
+    "truth.",
 )

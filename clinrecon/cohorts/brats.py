@@ -5,17 +5,16 @@ from collections import defaultdict
 from pathlib import Path
 
 from clinrecon.cohorts.case import Case
-from clinrecon.cohorts.kinds import Layout, chosen_channels
+from clinrecon.cohorts.kinds import CONTRASTS, Layout, chosen_channels
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.cohorts.stored import Entry, stored_cases
-from clinrecon.core.errors import InputError
 from clinrecon.io.folders import NIFTI, children, files_under, has_suffix, natural, stem
-from clinrecon.io.sources import BRATS_2023_SUFFIXES, Source
+from clinrecon.io.search import canonical
+from clinrecon.io.sources import LABELS, Source
 
-CHANNELS = ("flair", "t1", "t1ce", "t2")
-_LABELS = "seg"
-_ROLES = {name: name for name in (*CHANNELS, _LABELS)} | BRATS_2023_SUFFIXES
-_FILE = re.compile(rf"(?:(?P<case>.+)[_-])?(?P<suffix>{'|'.join(_ROLES)})", re.IGNORECASE)
+_SUFFIXES_SINCE_2023 = ("t2f", "t1n", "t1c", "t2w")
+_SUFFIXES = (*CONTRASTS, *_SUFFIXES_SINCE_2023, LABELS)
+_FILE = re.compile(rf"(?:(?P<case>.+)[_-])?(?P<suffix>{'|'.join(_SUFFIXES)})", re.IGNORECASE)
 _SINCE_2023 = re.compile(r"(?P<subject>BraTS-(?P<task>[A-Z]+)-\d+)-(?P<visit>\d{3})", re.IGNORECASE)
 _UNTIL_2019 = re.compile(r"BraTS1[789]_(?P<site>[^_]+)_(?P<patient>[^_]+)_\d+", re.IGNORECASE)
 _FIRST_VISIT_AFTER_TREATMENT = 100
@@ -41,7 +40,7 @@ def _label_meaning(name: str, found: Found) -> str | None:
         if match["task"].upper() == "PED":
             return None
         return "brats2024" if int(match["visit"]) >= _FIRST_VISIT_AFTER_TREATMENT else "brats2023"
-    return "brats2023" if any(suffix in BRATS_2023_SUFFIXES for suffix, _ in found) else "brats2017"
+    return "brats2023" if any(suffix in _SUFFIXES_SINCE_2023 for suffix, _ in found) else "brats2017"
 
 
 def _subject(name: str, seen: dict[str, str]) -> str:
@@ -55,14 +54,14 @@ def _subject(name: str, seen: dict[str, str]) -> str:
 
 def _label_files(name: str, found: Found, folder: Path) -> list[Path]:
     """One mask of the 2020 release is misnamed ``..._Segm.nii``, so a case's own folder is searched too."""
-    named = [path for suffix, path in found if suffix == _LABELS]
+    named = [path for suffix, path in found if suffix == LABELS]
     if named or folder.name != name:
         return named
     return [path for path in children(folder) if has_suffix(path, NIFTI) and stem(path).endswith("_Segm")]
 
 
 def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
-    channels, cases = chosen_channels(settings, CHANNELS), _find(root)
+    channels, cases = chosen_channels(settings, CONTRASTS), _find(root)
     folders = {name: found[0][1].parent for name, found in cases.items()}
     for parent in {
         folder.parent for name, folder in folders.items() if folder.name == name and folder != root
@@ -74,21 +73,17 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
     seen: dict[str, str] = {}
     for name in sorted(folders, key=natural):
         found, folder = cases[name], folders[name]
-        labels = _label_files(name, found, folder)
-        twice = InputError("the case has several label files", "Keep one of them.", folder)
         grades = [part.upper() for part in folder.parts[-2:] if part.upper() in ("HGG", "LGG")]
         entry = Entry(
             name,
             _subject(name, seen),
             channels,
-            [Source(path, (_ROLES[suffix],)) for suffix, path in found if suffix != _LABELS],
+            [Source(path, (canonical(suffix),)) for suffix, path in found if suffix != LABELS],
             folder,
-            labels[0] if labels else None,
-            _label_meaning(name, found),
-            {"grade": grades[0]} if grades else {},
-            twice if len(labels) > 1 and settings.use_labels else None,
+            label_meaning=_label_meaning(name, found),
+            attributes={"grade": grades[0]} if grades else {},
         )
-        entries.append(entry)
+        entries.append(entry.with_labels(_label_files(name, found, folder)))
     return stored_cases(entries, settings)
 
 

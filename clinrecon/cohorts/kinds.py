@@ -8,6 +8,9 @@ from clinrecon.cohorts.case import Case, CaseData
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.core.errors import InputError, suggest
 
+CONTRASTS = ("flair", "t1", "t1ce", "t2")
+"""The usual channels of a brain study, in their usual order."""
+
 
 @dataclass(frozen=True)
 class Cohort:

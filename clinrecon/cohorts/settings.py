@@ -6,9 +6,10 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from clinrecon.core.settings import Settings, UserPath
 from clinrecon.io.labels import Labels
+from clinrecon.io.search import Pattern
 
 _PHANTOM_ONLY = ("shape", "slice_mm")
-_FILES_ONLY = ("layout", "labels", "labels_path", "series", "resample")
+_FILES_ONLY = ("layout", "labels", "labels_path", "labels_pattern", "series", "resample")
 
 
 class CohortSettings(Settings):
@@ -29,12 +30,14 @@ class CohortSettings(Settings):
     that count as background, or one of `brats2017`, `brats2023`, `brats2024`, `brats2024_ped`, `decathlon`,
     `binary`. By default the layout decides, and values that it does not expect are refused."""
     labels_path: UserPath | None = None
-    """A folder with a label file for each case, where the layout holds none."""
+    """A folder with a label file for each case, such as `<case>.nii.gz` or `<case>_seg.nii.gz`."""
+    labels_pattern: Pattern | None = None
+    """Other names for the files under `labels_path`, such as `**/{case}_*dseg.nii.gz`."""
     use_labels: bool = True
     """With `false`, labels are not read, and segmentations are scored against the reference arm's."""
     series: dict[str, str] = Field(default_factory=dict)
     """For DICOM folders with several series: each channel's series, by its description (`*` matches anything)
-    or its number."""
+    or its number. For BIDS: a pattern that its file name must match, such as `*acq-standard*`."""
     resample: bool = False
     """Whether to interpolate a case's other channels and labels onto its first channel's grid. By default a
     case whose files lie on different grids is refused."""
@@ -50,6 +53,8 @@ class CohortSettings(Settings):
         for key in _FILES_ONLY if self.source else _PHANTOM_ONLY:
             if getattr(self, key):
                 raise ValueError(f"`{key}` does not apply to {'phantoms' if self.source else 'a `path`'}")
+        if self.labels_pattern and not self.labels_path:
+            raise ValueError("`labels_pattern` needs `labels_path`")
         if self.channels and len(set(self.channels)) < len(self.channels):
             raise ValueError("`channels` names a channel twice")
         return self

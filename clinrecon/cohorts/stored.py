@@ -3,15 +3,46 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from clinrecon.cohorts.case import Case, CaseData
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.core.errors import InputError
-from clinrecon.core.volume import Volume
-from clinrecon.io.grid import onto_grid, reoriented
 from clinrecon.io.images import read_image
 from clinrecon.io.labels import LabelMap, label_map
-from clinrecon.io.sources import Source
+from clinrecon.io.search import Search
+from clinrecon.io.sources import Source, on_shared_grid, read_channels
+
+Meaning = str | Mapping[str, Sequence[int]] | None
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a layout has found of one case.
+
+    Attributes:
+        channels: The channels that the case should have. ``sources`` may hold others, which are not used.
+        where: The folder or table row to name if a file is missing.
+        label_meaning: The layout's label map, or None where only the user can know it.
+        label_fault: Why there is no label file, if more is known than that it is missing.
+    """
+
+    name: str
+    subject: str
+    channels: tuple[str, ...]
+    sources: Sequence[Source]
+    where: str | Path
+    labels: Path | None = None
+    label_meaning: Meaning = "binary"
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    label_fault: InputError | None = None
+
+    def with_labels(self, files: Sequence[Path]) -> Self:
+        """The entry with the one label file among ``files``, which may be none. Several are a fault."""
+        if len(files) > 1:
+            where = " and ".join(map(str, files))
+            return replace(self, label_fault=InputError("there are several label files", "Keep one.", where))
+        return replace(self, labels=files[0] if files else None)
 
 
 @dataclass(frozen=True)
@@ -25,101 +56,77 @@ class _Loader:
     def __call__(self) -> CaseData:
         if self.fault:
             raise self.fault
-        parts = [source.read() for source in self.sources]
-        first = parts[0]
-        arrays = {}
-        for source, part in zip(self.sources, parts, strict=True):
-            placed = self._placed(part, first, f"channel {part.channels[0]}", source.path)
-            for channel in set(part.channels).intersection(self.channels):
-                arrays[channel] = placed[channel]
-                if placed[channel].min() == placed[channel].max():
+        image = read_channels(self.sources, self.channels, resample=self.resample)
+        for source in self.sources:
+            for channel in source.channels:
+                if channel in self.channels and image[channel].min() == image[channel].max():
                     raise InputError(f"channel {channel} is blank", "Export the image again.", source.path)
-        image = Volume.stack({channel: arrays[channel] for channel in self.channels}, first.affine)
         if not self.labels:
             return CaseData(image)
         path, meaning = self.labels
-        return CaseData(
-            image, self._placed(meaning.regions(read_image(path), path), first, "the labels", path)
-        )
-
-    def _placed(self, volume: Volume, first: Volume, what: str, path: Path) -> Volume:
-        turned = reoriented(volume, first)
-        if not self.resample and not turned.same_grid(first):
-            difference = "affine" if turned.shape == first.shape else f"shape ({volume.shape}, {first.shape})"
-            raise InputError(
-                f"the grids of {what} and channel {first.channels[0]} differ in {difference}",
-                "Put the case's files on one grid or, if their affines are right, set `resample: true`.",
-                path,
-            )
-        try:
-            return onto_grid(turned, first)
-        except InputError as error:
-            raise InputError(error.cause, error.fix, path) from None
-
-
-@dataclass(frozen=True)
-class Entry:
-    """What a layout has found of one case.
-
-    Attributes:
-        channels: The channels that the case should have. ``sources`` may hold others, which are not used.
-        where: The folder or table row to name if a file is missing.
-        label_meaning: The layout's label map, or None where only the user can know it.
-        fault: What is already known to be wrong. It is raised when the case is loaded.
-    """
-
-    name: str
-    subject: str
-    channels: tuple[str, ...]
-    sources: Sequence[Source]
-    where: str | Path
-    labels: Path | None = None
-    label_meaning: str | None = "binary"
-    attributes: Mapping[str, str] = field(default_factory=dict)
-    fault: InputError | None = None
+        regions = meaning.regions(read_image(path), path)
+        return CaseData(image, on_shared_grid(regions, image, path, resample=self.resample))
 
 
 def stored_cases(entries: Sequence[Entry], settings: CohortSettings) -> list[Case]:
     """The cases of a layout. Where some have labels, a case without them is faulty."""
     if not settings.use_labels:
-        entries = [replace(entry, labels=None) for entry in entries]
-    labelled = any(entry.labels for entry in entries)
+        entries = [replace(entry, labels=None, label_fault=None) for entry in entries]
+    elif settings.labels_path:
+        if not settings.labels_path.is_dir():
+            raise InputError(
+                "the folder of labels does not exist", "Check `labels_path`.", settings.labels_path
+            )
+        search = Search(
+            settings.labels_path, settings.labels_pattern, cases=[entry.name for entry in entries]
+        )
+        entries = [_labelled(entry, search) for entry in entries]
+    labelled = any(entry.labels or entry.label_fault for entry in entries)
     return [_case(entry, settings, labelled) for entry in entries]
 
 
+def _labelled(entry: Entry, search: Search) -> Entry:
+    """Labels from elsewhere may follow any convention, so the layout's own map no longer holds."""
+    try:
+        (source,) = search.regions(entry.name, ())
+    except InputError as error:
+        return replace(entry, labels=None, label_fault=error)
+    return replace(entry, labels=source.path, label_meaning="binary", label_fault=None)
+
+
 def _case(entry: Entry, settings: CohortSettings, labelled: bool) -> Case:
-    sources = tuple(source for source in entry.sources if set(source.channels) & set(entry.channels))
+    used = {channel: [s for s in entry.sources if channel in s.channels] for channel in entry.channels}
+    sources = tuple(dict.fromkeys(source for own in used.values() for source in own))
     meaning = settings.labels or entry.label_meaning
     labels = (entry.labels, label_map(meaning)) if entry.labels and meaning else None
-    files = [file for source in sources for file in source.files] + ([labels[0]] if labels else [])
+    read = [*sources, *([Source(labels[0])] if labels else [])]
     recipe = [
         entry.channels,
         [(s.channels, s.series) for s in sources],
         labels and labels[1],
         settings.resample,
     ]
-    fault = entry.fault or _image_fault(entry) or (_label_fault(entry) if labelled and not labels else None)
+    fault = _image_fault(entry, used) or (_label_fault(entry) if labelled and not labels else None)
     return Case(
         entry.name,
         entry.subject,
         _Loader(sources, entry.channels, labels, settings.resample, fault),
         entry.channels,
         labels[1].names if labels else (),
-        tuple(file for file in files if file.is_file()),
-        repr(recipe),
+        tuple(dict.fromkeys(file for source in read for file in source.files)),
+        repr([*recipe, fault and fault.cause]),
         entry.attributes,
     )
 
 
-def _image_fault(entry: Entry) -> InputError | None:
-    for channel in entry.channels:
-        paths = [source.path for source in entry.sources if channel in source.channels]
-        if not paths:
+def _image_fault(entry: Entry, used: Mapping[str, list[Source]]) -> InputError | None:
+    for channel, sources in used.items():
+        if not sources:
             fix = "Add its file, or list the channels that every case has in `channels`."
             return InputError(f"channel {channel} is missing", fix, entry.where)
-        if len(paths) > 1:
-            cause = f"{len(paths)} files could be channel {channel}"
-            return InputError(cause, "Keep one of them.", " and ".join(map(str, paths)))
+        if len(sources) > 1:
+            where = " and ".join(str(source.path) for source in sources)
+            return InputError(f"{len(sources)} files could be channel {channel}", "Keep one of them.", where)
     return None
 
 
@@ -129,4 +136,5 @@ def _label_fault(entry: Entry) -> InputError:
         fix = "Say which this is with `labels: brats2023` or `labels: brats2024_ped`."
         return InputError(cause, fix, entry.labels)
     fix = "Add its label file, or set `use_labels: false` to score every case against the reference arm."
-    return InputError("the label file is missing, although other cases have one", fix, entry.where)
+    missing = InputError("the label file is missing, although other cases have one", fix, entry.where)
+    return entry.label_fault or missing

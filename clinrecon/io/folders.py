@@ -47,3 +47,13 @@ def stem(path: Path) -> str:
     """The name without an image suffix. Other dots belong to the name."""
     suffix = next((suffix for suffix in NIFTI + HDF5 + DICOM if has_suffix(path, (suffix,))), "")
     return path.name[: len(path.name) - len(suffix)]
+
+
+def is_dicom(path: Path) -> bool:
+    """Whether a file is DICOM by its suffix or, since many have none, by its first bytes."""
+    if has_suffix(path, NIFTI + HDF5) or not path.is_file():
+        return False
+    if has_suffix(path, DICOM):
+        return True
+    with path.open("rb") as stream:
+        return stream.read(132)[128:] == b"DICM"

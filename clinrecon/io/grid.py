@@ -7,6 +7,7 @@ splines and regions take the nearest voxel. Voxels outside the volume's field of
 """
 
 from dataclasses import replace
+from os import PathLike
 
 import numpy as np
 from nibabel.orientations import apply_orientation, inv_ornt_aff, io_orientation
@@ -16,6 +17,7 @@ from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array, Volume
 
 LEAST_COVERAGE = 0.9
+_MISPLACED_SHARE = 0.25
 _FIX = "Export it with the position and orientation of the reference image"
 
 
@@ -40,26 +42,37 @@ def coverage(volume: Volume, reference: Volume) -> float:
     return float(signal.sum(dtype=float, where=_seen(volume, reference)) / total) if total else 1.0
 
 
-def onto_grid(volume: Volume, reference: Volume) -> Volume:
+def onto_grid(volume: Volume, reference: Volume, where: str | PathLike[str] = "") -> Volume:
     """``volume`` on the reference's grid. Boolean volumes are regions, and others are images.
 
     Raises:
-        InputError: If an image covers less than 90% of the reference's signal, or if regions have more than
-            10% of their voxels outside the reference's field of view. A region file may be cropped.
+        InputError: Naming ``where``, if an image covers less than 90% of the reference's signal; or if
+            regions, which may be cropped, fall outside the reference's field of view or have a plainly wrong
+            affine.
     """
-    volume = reoriented(volume, reference)
-    if volume.same_grid(reference):
-        return replace(volume, affine=reference.affine)
+    turned = reoriented(volume, reference)
     regions = volume.data.dtype == np.bool_
-    if regions and (share := coverage(reference, volume)) < LEAST_COVERAGE:
-        cause = (
-            f"by the affines, only {share:.0%} of the labelled voxels lie in the reference's field of view"
-        )
-        raise InputError(cause, f"{_FIX}.")
-    if not regions and (share := coverage(volume, reference)) < LEAST_COVERAGE:
+    if turned.same_grid(reference):
+        result = replace(turned, affine=reference.affine)
+    elif regions and (share := coverage(reference, turned)) < LEAST_COVERAGE:
+        cause = f"by the affines, only {share:.0%} of the labelled voxels lie in the image's field of view"
+        raise InputError(cause, f"{_FIX}.", where)
+    elif not regions and (share := coverage(turned, reference)) < LEAST_COVERAGE:
         cause = f"by the affines, the image's field of view holds only {share:.0%} of the reference's signal"
-        raise InputError(cause, f"{_FIX}, and with all its slices.")
+        raise InputError(cause, f"{_FIX}, and with all its slices.", where)
+    else:
+        result = _resampled(turned, reference)
+    if regions and volume.shape == reference.shape and not volume.same_grid(reference):
+        image = reference.data[0]
+        anatomy = image > image.mean()
+        by_array, by_affine = (anatomy[each.data.any(axis=0)] for each in (volume, result))
+        if by_affine.size and by_affine.mean() < by_array.mean() - _MISPLACED_SHARE:
+            cause = "the labels' affine moves them off the anatomy, although their array lies on it"
+            raise InputError(cause, f"{_FIX}.", where)
+    return result
 
+
+def _resampled(volume: Volume, reference: Volume) -> Volume:
     slices = np.zeros((len(volume.channels), *reference.shape[::-1]), volume.data.dtype)
     if (offset := _offset(volume, reference)) is not None:
         start = np.maximum(-offset, 0)
@@ -67,10 +80,10 @@ def onto_grid(volume: Volume, reference: Volume) -> Volume:
         source = volume.data[:, *map(slice, start + offset, stop + offset)]
         slices.transpose(0, 3, 2, 1)[:, *map(slice, start, stop)] = source
     else:
-        order = [2, 1, 0, 3]
+        order, degree = [2, 1, 0, 3], 0 if volume.data.dtype == np.bool_ else 3
         matrix = np.linalg.solve(volume.affine, reference.affine)[np.ix_(order, order)]
         for source, target in zip(volume.slices, slices, strict=True):
-            affine_transform(source, matrix, output=target, order=0 if regions else 3, mode="nearest")
+            affine_transform(source, matrix, output=target, order=degree, mode="nearest")
             np.clip(target, source.min(), source.max(), out=target)
         slices *= _seen(volume, reference)
     return Volume(slices.transpose(0, 3, 2, 1), reference.affine, volume.channels)

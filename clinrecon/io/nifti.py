@@ -15,19 +15,40 @@ from clinrecon.core.files import atomic
 from clinrecon.core.volume import Array, Volume
 
 _INT16_MAX = 32767
+_MILLIMETRES = {1: 1000, 3: 0.001}
+"""Per unit, by NIfTI's codes for the metre and the micrometre."""
+_DAMAGE = (
+    OSError,
+    EOFError,
+    TypeError,
+    ValueError,
+    zlib.error,
+    isal_zlib.error,
+    HeaderDataError,
+    WrapStructError,
+)
 
 
 def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
-    """Read a ``.nii`` or ``.nii.gz`` file as float32. The last axis of a 4-D file holds the channels."""
+    """Read a ``.nii`` or ``.nii.gz`` file as float32, and a complex one as its magnitude.
+
+    The last axis of a 4-D file holds the channels.
+    """
     try:
         content = path.read_bytes()
         if path.suffix.lower() == ".gz":
             content = igzip.decompress(content)
-        image = nib.Nifti1Image.from_bytes(content)
-        data = image.get_fdata(dtype=np.float32)
+        version = nib.Nifti2Image if content[4:7] == b"n+2" else nib.Nifti1Image
+        image = version.from_bytes(content)
+        if image.get_data_dtype().kind == "c":
+            data = np.abs(image.dataobj).astype(np.float32)
+        else:
+            data = image.get_fdata(dtype=np.float32)
+        affine = image.affine.copy()
+        affine[:3] *= _MILLIMETRES.get(int(image.header["xyzt_units"]) % 8, 1)
     except FileNotFoundError:
         raise InputError("the file does not exist", "Check the path.", path) from None
-    except (OSError, EOFError, ValueError, zlib.error, isal_zlib.error, HeaderDataError, WrapStructError):
+    except _DAMAGE:
         raise InputError("the file is truncated or is not NIfTI", "Copy or export it again.", path) from None
     data = data.reshape(*(*data.shape, 1, 1)[:3], -1, order="F")
     if data.shape[3] != len(channels):
@@ -36,7 +57,9 @@ def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
     if not np.isfinite(data).all():
         cause = f"{np.count_nonzero(~np.isfinite(data))} voxels are NaN or infinite"
         raise InputError(cause, "Replace them or export the image again.", path)
-    return Volume(np.moveaxis(data, 3, 0), image.affine, tuple(channels))
+    if not (np.isfinite(affine).all() and np.linalg.matrix_rank(affine[:3, :3]) == 3):
+        raise InputError("the affine is invalid", "Export the image again with its geometry.", path)
+    return Volume(np.moveaxis(data, 3, 0), affine, tuple(channels))
 
 
 def _step(data: Array) -> np.float32:

@@ -14,8 +14,8 @@ _SMOOTHING_MM = 1.5
 def rise_distances(slices: Array, pixel: Array, reach: float) -> Array:
     """The 20% to 80% rise distances, in mm, of profiles across edges in up to 24 evenly spread slices.
 
-    A step blurred by a Gaussian rises over 1.683 sigma. Edges are found in a smoothed copy, so that noise does
-    not choose them, and measured in the image itself.
+    A step blurred by a Gaussian rises over 1.683 sigma. Edges are found in a smoothed copy, so that noise
+    does not choose them, and measured in the image itself.
 
     Args:
         slices: Axes (slice, row, column).

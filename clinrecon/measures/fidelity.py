@@ -14,8 +14,8 @@ from clinrecon.measures.similarity import SliceSimilarity
 PSNR_CEILING_DB = 100.0
 _CEILING_NOTE = f"identical to the reference within rounding; PSNR is capped at {PSNR_CEILING_DB:g} dB"
 _WANG = (
-    "Wang Z, Bovik AC, Sheikh HR, Simoncelli EP. Image quality assessment: from error visibility to structural "
-    "similarity. IEEE Trans Image Process 2004;13:600."
+    "Wang Z, Bovik AC, Sheikh HR, Simoncelli EP. Image quality assessment: from error visibility to "
+    "structural similarity. IEEE Trans Image Process 2004;13:600."
 )
 _SWINMR = "Huang J et al. Swin transformer for fast MRI. Neurocomputing 2022;493:281."
 
@@ -147,8 +147,8 @@ class PaperPsnr(Psnr):
 
     metric = "psnr_paper"
     definition = (
-        "PSNR as in the SwinMR code: per slice, after scaling both images so that the reference slice spans 0 "
-        "to 1, capped at 100 dB and averaged over the slices in which the reference is not constant."
+        "PSNR as in the SwinMR code: per slice, after scaling both images so that the reference slice spans "
+        "0 to 1, capped at 100 dB and averaged over the slices in which the reference is not constant."
     )
     citations = (_SWINMR,)
 
@@ -162,9 +162,9 @@ class PaperSsim(_Fidelity):
 
     metric = "ssim_paper"
     definition = (
-        "SSIM as in the SwinMR code: per slice, after scaling both images so that the reference slice spans 0 "
-        "to 1, with a data range of 2 (twice the true range, which raises the score), averaged over the slices "
-        "in which the reference is not constant."
+        "SSIM as in the SwinMR code: per slice, after scaling both images so that the reference slice spans "
+        "0 to 1, with a data range of 2 (twice the true range, which raises the score), averaged over the "
+        "slices in which the reference is not constant."
     )
     citations = (_WANG, _SWINMR)
 

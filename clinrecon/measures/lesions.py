@@ -21,7 +21,7 @@ class Lesionwise(Measure):
         "segmentation on pre-treatment MRI. arXiv:2306.00838.",
     )
     dilation: PositiveInt = 3
-    """Voxels by which true lesions are dilated before matching. BraTS uses 1 for meningioma and metastases."""
+    """Voxels of dilation before true lesions are matched. BraTS uses 1 for meningioma and metastases."""
     smallest_mm3: NonNegativeFloat = 50
     """True lesions of at most this volume are left out. BraTS uses 2 for metastases."""
 
@@ -36,8 +36,8 @@ class Lesionwise(Measure):
             {
                 "lesion_dice": f"Dice per lesion, {mean} 0. {lesions}",
                 "lesion_hd95": f"Area-weighted HD95 per lesion, {mean} {EMPTY_DISTANCE_MM:g} mm. {lesions}",
-                "missed_lesions": f"The number of lesions that no predicted component matches. {lesions}",
-                "invented_lesions": f"The number of predicted components, however small, that match no lesion. {lesions}",
+                "missed_lesions": f"Lesions that no predicted component matches. {lesions}",
+                "invented_lesions": f"Unmatched predicted components, however small. {lesions}",
             }
         )
 

@@ -15,10 +15,12 @@ _NIKOLOV = (
     "learning algorithm development and validation study. J Med Internet Res 2021;23:e26151."
 )
 _HD95 = {
-    "directed": "The larger of the two directed 95th percentiles of the distance between border voxels, as in MONAI.",
-    "pooled": "The 95th percentile of the distances between border voxels, both directions pooled, as in MedPy.",
-    "area_weighted": "The larger of the two directed 95th percentiles of the distance between surface elements, "
-    "weighted by their area, as in BraTS 2023.",
+    "directed": "The larger of the two directed 95th percentiles of the distance between border voxels, "
+    "as in MONAI.",
+    "pooled": "The 95th percentile of the distances between border voxels, both directions pooled, "
+    "as in MedPy.",
+    "area_weighted": "The larger of the two directed 95th percentiles of the distance between surface "
+    "elements, weighted by their area, as in BraTS 2023.",
 }
 
 
@@ -83,7 +85,7 @@ class Hd95(_Score):
     best = 0.0
     worst = EMPTY_DISTANCE_MM
     definition: Literal["directed", "pooled", "area_weighted"] = "directed"
-    """`directed` is MONAI's, `pooled` MedPy's and `area_weighted` that of BraTS 2023. They can differ tenfold."""
+    """`directed` is MONAI's, `pooled` MedPy's and `area_weighted` BraTS 2023's. They can differ tenfold."""
 
     def describe(self) -> str:
         return _HD95[self.definition]

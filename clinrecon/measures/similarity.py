@@ -55,7 +55,7 @@ class SliceSimilarity:
         )
 
     def _sum_windows(self, values: Array) -> None:
-        """Replace each value by the sum over the window that starts there, as 7 = 3 + 3 + 1 along each axis."""
+        """Replace each value by the sum over the window that starts there, as 3 + 3 + 1 along each axis."""
         threes, across = self._scratch
         size = len(values)
         for source, target, step in ((values, across, 1), (across, values, self._columns)):

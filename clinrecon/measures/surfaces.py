@@ -96,7 +96,8 @@ def _cube_codes(mask: Array) -> Array:
 def _facet_normals() -> Array:
     """For each cube code, the normals of its surface triangles, with their areas as lengths: (256, 4, 3).
 
-    Each connected group of the rarer corners is cut off by a polygon through the middles of its outward edges.
+    Each connected group of the rarer corners is cut off by a polygon through the middles of its outward
+    edges.
     """
     normals = np.zeros((256, 4, 3))
     for code in range(1, 128):

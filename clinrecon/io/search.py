@@ -1,0 +1,191 @@
+"""Finding a case's files in a folder that a user's method or segmenter wrote.
+
+``Search(folder, pattern=..., series=..., cases=[every case name])`` has two methods, which list files without
+reading them, and raise ``InputError`` if a file is missing or if several could be meant:
+
+- ``image(case, channels, condition=..., method=...)``
+- ``regions(case, regions, condition=..., method=...)``
+
+Both return sources for ``clinrecon.io.sources``. They look in ``DIR/<condition>`` if that exists, and
+otherwise in ``DIR``, for whole names in any letter case, so ``case1`` never finds ``case10`` nor ``t1``
+``t1ce``:
+
+| all channels in one file, or a label file | one channel or one binary region |
+|---|---|
+| ``<case>.nii.gz`` | ``<case>_<name>.nii.gz`` or ``<case>-<name>.nii.gz`` |
+| ``<case>/<case>.nii.gz`` | the same inside ``<case>/``, or ``<case>/<name>.nii.gz`` |
+| ``<case>/``, a DICOM folder | ``<case>/<name>/``, a DICOM folder |
+
+``.nii``, ``.h5`` and ``.dcm`` serve as well. A label file may also be named like a channel ``seg``. Inside
+``<case>/``, folders named ``<condition>`` and then ``<method>`` are entered, so a run's ``images`` can be
+given.
+"""
+
+import glob
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.rundir import folder_name
+from clinrecon.io.folders import children, files_under, is_dicom, is_hidden, stem
+from clinrecon.io.sources import LABELS, Source
+
+SPELLINGS = {
+    "flair": ("flair", "t2f"),
+    "t1": ("t1", "t1n", "t1w"),
+    "t1ce": ("t1ce", "t1c", "t1gd"),
+    "t2": ("t2", "t2w"),
+    LABELS: (LABELS, "dseg", "segmentation", "label", "labels", "mask", "pred"),
+}
+_FIELD = re.compile(r"(\{[^{}]*\})")
+_FIELDS = ("{case}", "{channel}", "{condition}", "{method}")
+
+
+def canonical(name: str) -> str:
+    """The channel that a BraTS, BIDS or Decathlon spelling means; other names stay as they are."""
+    return next((channel for channel, names in SPELLINGS.items() if name.lower() in names), name)
+
+
+def _checked(pattern: str) -> str:
+    if "{case}" not in pattern or set(_FIELD.findall(pattern)) - set(_FIELDS):
+        raise ValueError(f"a pattern must hold {{case}}, and may hold {', '.join(_FIELDS[1:])} and *")
+    if Path(pattern).is_absolute() or any("**" in part and part != "**" for part in Path(pattern).parts):
+        raise ValueError("a pattern must be relative to the folder, with ** only as a whole folder name")
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_checked)]
+"""The type of a ``pattern`` setting, such as ``recon/{case}_{channel}_*.nii.gz``."""
+
+
+@dataclass(frozen=True)
+class Search:
+    """A folder of results.
+
+    Attributes:
+        pattern: Replaces the usual names: a path below ``folder`` with ``{case}``, and optionally
+            ``{channel}`` (also a region), ``{condition}``, ``{method}``, ``*`` and ``**``. A ``*`` never
+            continues a name.
+        series: For DICOM folders with several series, each channel's description or number.
+        cases: Every case name, so that a pattern with ``*`` cannot give ``a`` the file of ``a_2``.
+    """
+
+    folder: Path
+    pattern: str | None = None
+    series: Mapping[str, str] = field(default_factory=dict)
+    cases: Collection[str] = ()
+
+    def image(
+        self, case: str, channels: Sequence[str], *, condition: str = "", method: str = ""
+    ) -> list[Source]:
+        """One source that holds every channel, or one source per channel."""
+        whole, parts = self._candidates(case, channels, condition, method)
+        if len(whole) == 1 and whole[0].is_dir() and not any(parts.values()):
+            alone = len(channels) == 1
+            return [
+                Source(whole[0], (name,), self.series.get(name, "" if alone else name)) for name in channels
+            ]
+        return self._resolve(case, whole, tuple(channels), parts, "image")
+
+    def regions(
+        self, case: str, regions: Sequence[str], *, condition: str = "", method: str = ""
+    ) -> list[Source]:
+        """One source of label values, or one binary source per region."""
+        whole, parts = self._candidates(case, [*regions, LABELS], condition, method)
+        files = [path for path in whole + parts.pop(LABELS) if not path.is_dir()]
+        return self._resolve(case, files, (LABELS,), parts, "label file")
+
+    def _resolve(
+        self, case: str, whole: list[Path], held: tuple[str, ...], parts: dict[str, list[Path]], what: str
+    ) -> list[Source]:
+        options = [[Source(path, held)] for path in whole]
+        if parts and all(parts.values()):
+            options.append(
+                [Source(paths[0], (name,), self.series.get(name, "")) for name, paths in parts.items()]
+            )
+        rivals = (
+            [option[0].path for option in options]
+            if options[1:]
+            else max(parts.values(), key=len, default=[])
+        )
+        if len(rivals) > 1:
+            fix = "Keep one of them, or say which is meant with `pattern`."
+            raise InputError(f"several files could be the {what}", fix, " and ".join(map(str, rivals)))
+        if not options:
+            missing = ", ".join(name for name, paths in parts.items() if not paths)
+            cause = f"there is no file for {missing}" if any(parts.values()) else f"there is no {what}"
+            fix = "Name it <case>.nii.gz or <case>_<channel>.nii.gz, or describe your names with `pattern`."
+            raise InputError(
+                cause, "Check `pattern`." if self.pattern else fix, f"{self.folder}, case {case}"
+            )
+        return options[0]
+
+    def _candidates(
+        self, case: str, names: Sequence[str], condition: str, method: str
+    ) -> tuple[list[Path], dict[str, list[Path]]]:
+        """The paths that could hold the whole case, and those that could hold each name."""
+        if self.pattern:
+            fields = {"{case}": case, "{condition}": condition, "{method}": method}
+            if "{channel}" not in self.pattern:
+                return self._matches(self.pattern, fields), {name: [] for name in names}
+            return [], {name: self._matches(self.pattern, fields | {"{channel}": name}) for name in names}
+
+        root = _enter(self.folder, condition)
+        homes = [_enter(home, condition, method) for home in _named(children(root), [case]) if home.is_dir()]
+        inside = [path for home in homes for path in children(home)]
+        files = [path for path in children(root) + inside if not path.is_dir()]
+        parts = {}
+        for name in names:
+            spellings = SPELLINGS.get(name, (name,))
+            joined = [f"{case}{joint}{spelling}" for joint in "_-" for spelling in spellings]
+            parts[name] = _named(children(root) + inside, joined) + _named(inside, spellings)
+        whole = _named(files, [case])
+        if not whole and not any(parts.values()):
+            whole = [home for home in homes if any(map(is_dicom, files_under(home)))]
+        return whole, parts
+
+    def _matches(self, pattern: str, fields: Mapping[str, str]) -> list[Path]:
+        pieces = _FIELD.split(pattern)
+        found = self.folder.glob("".join(glob.escape(fields[p]) if p in fields else p for p in pieces))
+        case = fields["{case}"]
+        longer = [fields | {"{case}": other} for other in self.cases if case in other and case != other]
+        paths = []
+        for path in sorted(found):
+            relative = path.relative_to(self.folder)
+            text = relative.as_posix()
+            litter = any(is_hidden(part) and part != ".." for part in relative.parts)
+            if not litter and _fits(pieces, fields, text) and not any(_fits(pieces, f, text) for f in longer):
+                paths.append(path)
+        return [path for path in paths if _readable(path) or is_dicom(path)]
+
+
+def _fits(pieces: list[str], fields: Mapping[str, str], path: str) -> bool:
+    """Whether each field stands in ``path`` as a whole word on the sides where the pattern has a wildcard."""
+    for before, name, after in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
+        left = r"(?<![^\W_])" if before.endswith("*") else re.escape(re.split(r"[*?\]/]", before)[-1])
+        right = r"(?![^\W_])" if after.startswith("*") else re.escape(re.split(r"[*?\[/]", after)[0])
+        if not re.search(left + re.escape(fields[name]) + right, path):
+            return False
+    return True
+
+
+def _readable(path: Path) -> bool:
+    return stem(path) != path.name or path.is_dir()
+
+
+def _named(paths: Sequence[Path], names: Sequence[str]) -> list[Path]:
+    """The folders and image files that have one of these names, plain or as a run directory spells it."""
+    wanted = {spelling.casefold() for name in names for spelling in (name, folder_name(name))}
+    return [path for path in paths if stem(path).casefold() in wanted and _readable(path)]
+
+
+def _enter(folder: Path, *names: str) -> Path:
+    """``folder``, followed down through those of ``names`` that exist."""
+    for name in names:
+        folder = next((path for path in _named(children(folder), [name]) if path.is_dir()), folder)
+    return folder
