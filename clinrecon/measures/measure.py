@@ -1,7 +1,7 @@
 """What a measure is given and what it returns."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, TypeVar
 
@@ -68,3 +68,7 @@ class Measure(Settings):
     @abstractmethod
     def compute(self, evidence: Evidence) -> list[Value]:
         """The values for one arm."""
+
+    def targets(self, channels: Sequence[str], regions: Sequence[str]) -> list[str]:
+        """The targets that its values can have, in a study with these channels and regions."""
+        return list(regions if "regions" in self.needs else channels)
