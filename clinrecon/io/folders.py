@@ -19,10 +19,15 @@ def natural(name: str | Path) -> list[str | int]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(name)))]
 
 
-def children(folder: Path) -> list[Path]:
-    """The visible files and folders in ``folder``, in natural order; none if it is not a folder."""
-    paths = folder.iterdir() if folder.is_dir() else ()
-    return sorted((path for path in paths if not is_hidden(path.name)), key=natural)
+def children(folder: Path, prefixes: tuple[str, ...] = ("",)) -> list[Path]:
+    """The visible files and folders in ``folder``, in natural order; none if it is not a folder.
+
+    Args:
+        prefixes: Only names that, case-folded, start with one of these are listed.
+    """
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208 - a Path for each name is slow
+    kept = (name for name in names if name.casefold().startswith(prefixes) and not is_hidden(name))
+    return [folder / name for name in sorted(kept, key=natural)]
 
 
 def files_under(folder: Path) -> list[Path]:

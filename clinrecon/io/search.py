@@ -1,7 +1,7 @@
 """Finding a case's files in a folder that a user's method or segmenter wrote.
 
-``Search(folder, pattern=..., series=..., cases=[every case name])`` has two methods, which list files without
-reading them, and raise ``InputError`` if a file is missing or if several could be meant:
+``Search(folder, pattern=..., series=..., cases=[all names], conditions=[all names])`` has two methods, which
+list files without reading them, and raise ``InputError`` if a file is missing or if several could be meant:
 
 - ``image(case, channels, condition=..., method=...)``
 - ``regions(case, regions, condition=..., method=...)``
@@ -73,12 +73,14 @@ class Search:
             continues a name.
         series: For DICOM folders with several series, each channel's description or number.
         cases: Every case name, so that a pattern with ``*`` cannot give ``a`` the file of ``a_2``.
+        conditions: Every condition's name, so that one's folder is never read for another.
     """
 
     folder: Path
     pattern: str | None = None
     series: Mapping[str, str] = field(default_factory=dict)
     cases: Collection[str] = ()
+    conditions: Collection[str] = ()
 
     def image(
         self, case: str, channels: Sequence[str], *, condition: str = "", method: str = ""
@@ -135,19 +137,20 @@ class Search:
                 return self._matches(self.pattern, fields), {name: [] for name in names}
             return [], {name: self._matches(self.pattern, fields | {"{channel}": name}) for name in names}
 
-        root = _enter(self.folder, condition)
-        homes = [_enter(home, condition, method) for home in _named(children(root), [case]) if home.is_dir()]
-        inside = [path for home in homes for path in children(home)]
-        files = [path for path in children(root) + inside if not path.is_dir()]
-        parts = {}
-        for name in names:
-            spellings = SPELLINGS.get(name, (name,))
-            joined = [f"{case}{joint}{spelling}" for joint in "_-" for spelling in spellings]
-            parts[name] = _named(children(root) + inside, joined) + _named(inside, spellings)
-        whole = _named(files, [case])
-        if not whole and not any(parts.values()):
-            whole = [home for home in homes if any(map(is_dicom, files_under(home)))]
-        return whole, parts
+        roots = self._under(self.folder, condition)
+        beside = [path for root in roots for path in children(root, _spellings([case]))]
+        homes = [home for folder in _named(beside, [case]) if folder.is_dir() for home in self._under(folder,
+        condition)] homes = [own for home in homes for own in _subfolders(home, [method]) or [home]] inside =
+        [path for home in homes for path in children(home)] parts = {} for name in names: spellings =
+        SPELLINGS.get(name, (name,)) joined = [f"{case}{joint}{spelling}" for joint in "_-" for spelling in
+        spellings] parts[name] = _named(beside + inside, joined) + _named(inside, spellings) whole = [path for
+        path in _named(beside + inside, [case]) if not path.is_dir()] if not whole and not
+        any(parts.values()): whole = [home for home in homes if any(map(is_dicom, files_under(home)))] return
+        whole, parts
+
+    def _under(self, folder: Path, condition: str) -> list[Path]:
+        """The condition's subfolder; or ``folder`` itself, unless it is divided into other conditions."""
+        return _subfolders(folder, [condition]) or ([] if _subfolders(folder, self.conditions) else [folder])
 
     def _matches(self, pattern: str, fields: Mapping[str, str]) -> list[Path]:
         pieces = _FIELD.split(pattern)
@@ -178,14 +181,16 @@ def _readable(path: Path) -> bool:
     return stem(path) != path.name or path.is_dir()
 
 
-def _named(paths: Sequence[Path], names: Sequence[str]) -> list[Path]:
-    """The folders and image files that have one of these names, plain or as a run directory spells it."""
-    wanted = {spelling.casefold() for name in names for spelling in (name, folder_name(name))}
+def _spellings(names: Collection[str]) -> tuple[str, ...]:
+    """Each name case-folded, both plain and as a run directory spells it."""
+    return tuple(spelling.casefold() for name in names if name for spelling in (name, folder_name(name)))
+
+
+def _named(paths: Sequence[Path], names: Collection[str]) -> list[Path]:
+    """The folders and image files that have one of these names."""
+    wanted = _spellings(names)
     return [path for path in paths if stem(path).casefold() in wanted and _readable(path)]
 
 
-def _enter(folder: Path, *names: str) -> Path:
-    """``folder``, followed down through those of ``names`` that exist."""
-    for name in names:
-        folder = next((path for path in _named(children(folder), [name]) if path.is_dir()), folder)
-    return folder
+def _subfolders(folder: Path, names: Collection[str]) -> list[Path]:
+    return [path for path in _named(children(folder, _spellings(names)), names) if path.is_dir()]

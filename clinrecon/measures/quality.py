@@ -95,6 +95,8 @@ class _OverNoise(Measure):
 def _median_of_steps(values: Array) -> float:
     """The median, interpolated within a run of ties, since stored images take few distinct values."""
     levels, counts = np.unique(values, return_counts=True)
+    if 2 * counts[0] > len(values):
+        return float(levels[0])
     return float(np.interp(len(values) / 2, np.cumsum(counts) - counts / 2, levels))
 
 

@@ -28,6 +28,9 @@ class SliceSimilarity:
         both, gap, both_squared, gap_squared = self._maps
         np.add(image, reference, out=both.reshape(image.shape), dtype=np.float32)
         np.subtract(image, reference, out=gap.reshape(image.shape), dtype=np.float32)
+        # Variances are taken about this level, lest an offset swamp them in single precision.
+        level = float(both[::WINDOW].mean())
+        both -= level
         for plain, squared in ((both, both_squared), (gap, gap_squared)):
             plain *= np.float32(1 / data_range)
             np.square(plain, out=squared)
@@ -37,10 +40,12 @@ class SliceSimilarity:
         rows = self._rows - WINDOW + 1
         size = rows * self._columns - WINDOW + 1
         both, gap, both_squared, gap_squared = self._maps[:, :size]
-        for plain, squared in ((both, both_squared), (gap, gap_squared)):
-            np.square(plain, out=plain)
-            squared *= _COUNT
-            squared -= plain
+        both_squared *= _COUNT
+        both_squared -= np.square(both, out=self._scratch[0, :size])
+        both += _COUNT * level / data_range
+        np.square(both, out=both)
+        gap_squared *= _COUNT
+        gap_squared -= np.square(gap, out=gap)
         both += 2 * (_K1 * _COUNT) ** 2
         both_squared += 2 * _K2**2 * _COUNT * (_COUNT - 1)
         score = np.subtract(both, gap, out=self._scratch[0, :size])
