@@ -139,14 +139,19 @@ class Search:
 
         roots = self._under(self.folder, condition)
         beside = [path for root in roots for path in children(root, _spellings([case]))]
-        homes = [home for folder in _named(beside, [case]) if folder.is_dir() for home in self._under(folder,
-        condition)] homes = [own for home in homes for own in _subfolders(home, [method]) or [home]] inside =
-        [path for home in homes for path in children(home)] parts = {} for name in names: spellings =
-        SPELLINGS.get(name, (name,)) joined = [f"{case}{joint}{spelling}" for joint in "_-" for spelling in
-        spellings] parts[name] = _named(beside + inside, joined) + _named(inside, spellings) whole = [path for
-        path in _named(beside + inside, [case]) if not path.is_dir()] if not whole and not
-        any(parts.values()): whole = [home for home in homes if any(map(is_dicom, files_under(home)))] return
-        whole, parts
+        folders = [path for path in _named(beside, [case]) if path.is_dir()]
+        homes = [home for folder in folders for home in self._under(folder, condition)]
+        homes = [own for home in homes for own in _subfolders(home, [method]) or [home]]
+        inside = [path for home in homes for path in children(home)]
+        parts = {}
+        for name in names:
+            spellings = SPELLINGS.get(name, (name,))
+            joined = [f"{case}{joint}{spelling}" for joint in "_-" for spelling in spellings]
+            parts[name] = _named(beside + inside, joined) + _named(inside, spellings)
+        whole = [path for path in _named(beside + inside, [case]) if not path.is_dir()]
+        if not whole and not any(parts.values()):
+            whole = [home for home in homes if any(map(is_dicom, files_under(home)))]
+        return whole, parts
 
     def _under(self, folder: Path, condition: str) -> list[Path]:
         """The condition's subfolder; or ``folder`` itself, unless it is divided into other conditions."""

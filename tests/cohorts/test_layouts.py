@@ -262,7 +262,8 @@ def test_real_cohorts(data):
 
 def test_no_torch_is_imported():
     code = (
-        "import sys; from clinrecon.cohorts import LAYOUTS, PHANTOMS; from clinrecon.measures import MEASURES\n"
+        "import sys; from clinrecon.cohorts import LAYOUTS, PHANTOMS\n"
+        "from clinrecon.measures import MEASURES\n"
         "import clinrecon.io.intensity, clinrecon.io.registration\n"
         "[LAYOUTS[name] for name in LAYOUTS], PHANTOMS['brain']\n"
         "[MEASURES[name] for name in ('ssim', 'dice', 'lesionwise', 'snr')]\n"

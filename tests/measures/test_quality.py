@@ -16,7 +16,7 @@ def radius(pixel):
 
 
 def arm(pixel=(0.5, 0.5), blur=0.01, noise=0.0, **fields):
-    """A disc of 100 with an insert of 160. The labels lie on another grid, and the other images are unusable."""
+    """A disc of 100 with an insert of 160. The labels lie on another grid, and other images are blank."""
     r, affine = radius(pixel)
     image = 100 * ndtr((50 - r) / blur) + 60 * ndtr((15 - r) / blur)
     image += noise * np.random.default_rng(0).normal(size=r.shape)
