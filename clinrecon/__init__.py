@@ -1,3 +1,23 @@
 """Show whether a faster scan or a new reconstruction changes the clinical answer."""
 
+from importlib import import_module
+from typing import Any
+
 __version__ = "0.1.0"
+__all__ = ["InputError", "Result", "networks", "run", "train"]
+
+# Imported on first use, so that the command line and the statistics start without torch.
+_HOMES = {
+    "InputError": "core.errors",
+    "Result": "study.runner",
+    "run": "study.runner",
+    "train": "training.train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "networks":
+        return import_module(f"{__name__}.networks")
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

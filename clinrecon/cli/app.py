@@ -4,11 +4,11 @@ import sys
 
 import typer
 
-from clinrecon.cli import cardiac, stats, train
+from clinrecon.cli import cardiac, stages, stats, study, train
 from clinrecon.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (stats, cardiac, train):
+for commands in (study, stats, stages, cardiac, train):
     app.add_typer(commands.app)
 
 

@@ -1,13 +1,13 @@
 """YAML files validated as settings, with errors that give the key, the line and the nearest spelling."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar
 
 import yaml
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from clinrecon.core.errors import InputError, suggest
@@ -33,18 +33,18 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None)
 
 
-def load_document(path: Path, schema: type[S], overrides: Sequence[str] = ()) -> S:
-    """Read ``path`` as ``schema``, after applying each ``a.b=value`` of ``overrides``.
+def load_document(source: Path | Mapping[str, Any], schema: type[S], overrides: Sequence[str] = ()) -> S:
+    """Read a YAML file, or a mapping in its place, as ``schema``, after each ``a.b=value`` of ``overrides``.
 
-    Paths in the file start from its folder.
+    Paths in a file start from its folder.
     """
-    try:
-        content, lines = _parse(path.read_bytes(), path)
-    except (FileNotFoundError, IsADirectoryError):
-        raise InputError("there is no such file", "Check the path.", path) from None
-    if not isinstance(content, dict):
-        raise InputError("the file is not a YAML mapping", "Write one 'key: value' per line.", path)
-    places = {keys: f"{path}, line {line}" for keys, line in lines.items()}
+    if isinstance(source, Path):
+        content, lines = _read(source)
+        where, base = str(source), source.parent
+    else:
+        content, where, base = dict(source), "", Path.cwd()
+        lines = {}
+    places = {keys: f"{where}, line {line}" for keys, line in lines.items()}
     for override in overrides:
         keys, value = _split(override)
         content = _assign(content, keys, value)
@@ -52,9 +52,19 @@ def load_document(path: Path, schema: type[S], overrides: Sequence[str] = ()) ->
         for length in range(1, len(keys) + 1):
             places.setdefault(keys[:length], f"--set {override}")
     try:
-        return schema.model_validate(content, context={"base": path.parent})
+        return TypeAdapter(schema).validate_python(content, context={"base": base})
     except ValidationError as error:
-        raise _explain(error.errors(), places, path) from None
+        raise _explain(error.errors()[0], content, places, where) from None
+
+
+def _read(path: Path) -> tuple[dict[str, Any], dict[tuple[str, ...], int]]:
+    try:
+        content, lines = _parse(path.read_bytes(), path)
+    except (FileNotFoundError, IsADirectoryError):
+        raise InputError("there is no such file", "Check the path.", path) from None
+    if not isinstance(content, dict):
+        raise InputError("the file is not a YAML mapping", "Write one 'key: value' per line.", path)
+    return content, lines
 
 
 def _parse(text: bytes | str, where: Path | str) -> tuple[Any, dict[tuple[str, ...], int]]:
@@ -112,13 +122,16 @@ def _assign(content: Any, keys: tuple[str, ...], value: Any) -> Any:
     return mapping
 
 
-def _explain(errors: list[ErrorDetails], places: dict[tuple[str, ...], str], path: Path) -> InputError:
-    error = errors[0]
+def _explain(error: ErrorDetails, content: Any, places: dict[tuple[str, ...], str], where: str) -> InputError:
     context = error.get("ctx", {})
     location = [*map(str, error["loc"]), *([context["key"]] if error["type"] == "key" else [])]
     keys: tuple[str, ...] = ()
-    for part in location:  # The branches of a union appear in a location but not in the file.
-        keys = (*keys, part) if (*keys, part) in places else keys
+    for part in location:  # The branches of a union appear in a location but not in the content.
+        items = (
+            content.items() if isinstance(content, dict) else enumerate(content) if isinstance(content, list) else ()
+        )
+        if part in (children := {str(key): item for key, item in items}):
+            keys, content = (*keys, part), children[part]
     name = ".".join(keys) or "the top level"
     fix = ""
     if error["type"] == "missing":
@@ -130,7 +143,9 @@ def _explain(errors: list[ErrorDetails], places: dict[tuple[str, ...], str], pat
         cause = f"{name}: {error['msg'].removeprefix('Value error, ')}"
     else:
         cause, fix = f"{name} cannot be {error['input']!r:.60}", f"{error['msg']}."
-    return InputError(cause, fix, places.get(keys, path))
+    while keys and keys not in places:
+        keys = keys[:-1]
+    return InputError(cause, fix, places.get(keys, where))
 
 
 def find_document(name_or_path: str | PathLike[str], folder: Path) -> Path:

@@ -50,6 +50,16 @@ class RunDirectory:
         return self.root / "failures.csv"
 
     @property
+    def store(self) -> Path:
+        """Results by the hash of all that decides them."""
+        return self.root / ".store"
+
+    @property
+    def unfinished(self) -> Path:
+        """Exists while the images may be newer than the tables."""
+        return self.root / ".unfinished"
+
+    @property
     def html(self) -> Path:
         return self.root / "report.html"
 
@@ -74,9 +84,7 @@ class RunDirectory:
         if self.record.exists():
             self.read_record()
         elif self.root.exists() and (not self.root.is_dir() or any(self.root.glob("[!.]*"))):
-            raise InputError(
-                "this is neither an empty folder nor an earlier run", "Choose another --out.", self.root
-            )
+            raise InputError("this is neither an empty folder nor an earlier run", "Choose another --out.", self.root)
 
     def read_record(self) -> RunRecord:
         fix = "Give a folder that clinrecon wrote, or choose another --out for a new run."

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationInfo, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
 from clinrecon.core.errors import InputError, suggest
@@ -40,19 +40,21 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=Settings)
 
 
-def by_type(registry: Registry[type[S]], value: Any, info: ValidationInfo) -> Any:
-    """Validate a mapping as the settings class that its ``type`` key names in ``registry``."""
-    if isinstance(value, Settings):
-        return value
-    if not isinstance(value, dict) or "type" not in value:
-        raise ValueError(
-            f"a {registry.kind} is a mapping with a 'type' key. Choose from: {', '.join(registry)}"
-        )
-    try:
-        chosen = registry[str(value["type"])]
-    except InputError as error:
-        raise key_error("type", str(error)) from None
-    return chosen.model_validate(value, context=info.context)
+def chosen_from(registry: Registry[type[S]], *, key: str = "type", default: str = "") -> BeforeValidator:
+    """An annotation that validates a mapping as the settings class that its ``key`` names in ``registry``."""
+
+    def choose(value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, Settings):
+            return value
+        if not isinstance(value, dict) or not value.get(key, default):
+            raise ValueError(f"this must be a mapping with the key '{key}', one of: {', '.join(registry)}")
+        try:
+            chosen = registry[name := str(value.get(key, default))]
+        except InputError as error:
+            raise key_error(key, str(error)) from None
+        return chosen.model_validate(value | {key: name}, context=info.context)
+
+    return BeforeValidator(choose)
 
 
 def beside_document(path: Path, info: ValidationInfo) -> Path:

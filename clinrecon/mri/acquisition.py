@@ -91,9 +91,7 @@ class Undersampling(Settings):
         if self.mask_file and (self.mask or self.fraction):
             raise ValueError("mask_file fixes the sampling. Remove mask and fraction, or mask_file")
         if (self.mask is None) != (self.fraction is None):
-            raise ValueError(
-                "mask and fraction go together. Give both, as in {mask: gaussian1d, fraction: 0.3}"
-            )
+            raise ValueError("mask and fraction go together. Give both, as in {mask: gaussian1d, fraction: 0.3}")
         if self.mask_file:
             read_mask(self.mask_file, self.mask_origin)
         return self
@@ -118,9 +116,7 @@ class Undersampling(Settings):
         image = add_phase(slices, rng) if self.phase == "synthetic" else slices
         kspace = fft2c(resize_centred(image[:, None], mask.shape)) * mask
         noise_rng = rng.spawn(1)[0]  # Apart from the phase, so that noise levels share their phase.
-        return (
-            add_noise(kspace, mask, self.noise, noise_rng, model=self.noise_model) if self.noise else kspace
-        )
+        return add_noise(kspace, mask, self.noise, noise_rng, model=self.noise_model) if self.noise else kspace
 
     def acquire(self, volume: Volume, *, seed: int = 0, mask_seed: int = 0) -> Acquisition:
         """Simulate every slice of ``volume`` under one mask. ``seed`` draws the phase and the noise."""

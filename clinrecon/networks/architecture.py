@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from typing import Annotated, Any, ClassVar
 
-from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo, model_validator
+from pydantic import SerializeAsAny, model_validator
 from torch import nn
 
 from clinrecon.core.errors import suggest
 from clinrecon.core.registry import Registry
-from clinrecon.core.settings import Settings, by_type, key_error
+from clinrecon.core.settings import Settings, chosen_from, key_error
 
 
 class Architecture(Settings):
@@ -42,9 +42,4 @@ ARCHITECTURES: Registry[type[Architecture]] = Registry(
     },
 )
 
-
-def _choose(value: Any, info: ValidationInfo) -> Any:
-    return by_type(ARCHITECTURES, value, info)
-
-
-AnyArchitecture = Annotated[SerializeAsAny[Architecture], BeforeValidator(_choose)]
+AnyArchitecture = Annotated[SerializeAsAny[Architecture], chosen_from(ARCHITECTURES)]

@@ -30,8 +30,9 @@ class PrecisionLog:
 _LOGS: WeakKeyDictionary[nn.Module, PrecisionLog] = WeakKeyDictionary()
 
 
-def precision_log(module: nn.Module) -> PrecisionLog:
-    return _LOGS.setdefault(module, PrecisionLog())
+def take_precision_log(module: nn.Module) -> PrecisionLog:
+    """The module's checks since the last call. Its next batch is checked whatever its length."""
+    return _LOGS.pop(module, PrecisionLog())
 
 
 def default_device() -> torch.device:
@@ -62,7 +63,7 @@ def predict(
     apply = partial(_apply, module, finish, device)
     if precision == "fp32" or not has_bf16(device):
         return apply(batch, reduced=False)
-    result, log = apply(batch, reduced=True), precision_log(module)
+    result, log = apply(batch, reduced=True), _LOGS.setdefault(module, PrecisionLog())
     if len(batch) < _ALWAYS_CHECKED_BATCH and log.passed and not log.failed:
         return result
     item = int(result.flatten(2).std(2).sum(1).argmax()) if result.ndim > 2 else 0
@@ -74,9 +75,7 @@ def predict(
     return result
 
 
-def _apply(
-    module: nn.Module, finish: Finish, device: torch.device, batch: Tensor, *, reduced: bool
-) -> Tensor:
+def _apply(module: nn.Module, finish: Finish, device: torch.device, batch: Tensor, *, reduced: bool) -> Tensor:
     step = max(1, _PIXELS_PER_STEP.get(device.type, 1) // batch.shape[2:].numel())
     dtype = torch.complex64 if batch.is_complex() else torch.float32
     was_training, tf32 = module.training, torch.backends.cudnn.allow_tf32
@@ -84,9 +83,7 @@ def _apply(
     torch.backends.cudnn.allow_tf32 = False  # CUDA's default convolutions are not true float32.
     try:
         with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=reduced):
-            return torch.cat(
-                [finish(module(part.to(device, dtype))).to(batch.device) for part in batch.split(step)]
-            )
+            return torch.cat([finish(module(part.to(device, dtype))).to(batch.device) for part in batch.split(step)])
     finally:
         module.train(was_training)
         torch.backends.cudnn.allow_tf32 = tf32

@@ -7,7 +7,7 @@ from clinrecon.networks.inference import Precision, predict
 
 
 def slice_scale(slices: Tensor) -> Tensor:
-    """Each (..., row, column) slice's maximum. Networks see slices divided by it, so no scale is taken from the truth."""
+    """Each (..., row, column) slice's maximum. Networks see slices divided by it, not by the truth's."""
     return slices.amax((-2, -1), keepdim=True)
 
 

@@ -14,6 +14,11 @@ from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array, Volume
 
 Normalisation = Literal["foreground", "slice", "none"]
+DESCRIPTIONS = {
+    "foreground": "In every arm, each channel was standardised over the head found in that arm's own image.",
+    "slice": "In every arm, each slice was clipped to its 1st and 99th percentiles and standardised.",
+    "none": "Intensities were passed to it unchanged.",
+}
 
 _FOREGROUND_SHARE = 0.4
 _MARGIN_VOXELS = 4

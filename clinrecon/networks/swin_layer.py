@@ -20,9 +20,7 @@ class SwinLayer(SwinTransformerBlock):
     the matrix products are reduced, while the residual stream and the norms stay in float32.
     """
 
-    def __init__(
-        self, width: int, heads: int, window: int, *, shifted: bool, mlp_ratio: float, drop_path: float
-    ):
+    def __init__(self, width: int, heads: int, window: int, *, shifted: bool, mlp_ratio: float, drop_path: float):
         shift = window // 2 if shifted else 0
         super().__init__(width, heads, (window, window), (shift, shift), mlp_ratio, drop_path=drop_path)
 
@@ -31,12 +29,9 @@ class SwinLayer(SwinTransformerBlock):
         device, area = x.device.type, self.window_size[0] ** 2
         dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else x.dtype
         whole = self.training or torch.is_grad_enabled() or device != "cpu"
-        windows = (
-            0 if whole else max(1, _CACHED_VALUES_PER_THREAD * torch.get_num_threads() // (area * self.dim))
-        )
+        windows = 0 if whole else max(1, _CACHED_VALUES_PER_THREAD * torch.get_num_threads() // (area * self.dim))
         qkv, project, expand, reduce = (
-            _linear(layer, dtype)
-            for layer in (self.attn.qkv, self.attn.proj, self.mlp.linear1, self.mlp.linear2)
+            _linear(layer, dtype) for layer in (self.attn.qkv, self.attn.proj, self.mlp.linear1, self.mlp.linear2)
         )
         table = self.attn.relative_position_bias_table.to(dtype)
         bias = table[self.attn.relative_position_index].permute(2, 0, 1).contiguous()  # type: ignore[index]

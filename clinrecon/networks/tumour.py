@@ -1,8 +1,11 @@
 """From the tumour network's classes to the three nested regions."""
 
+import numpy as np
 import torch
+from scipy import ndimage
 from torch import Tensor, nn
 
+from clinrecon.core.volume import Volume
 from clinrecon.networks.inference import Precision, predict
 from clinrecon.networks.segmenter_input import with_context
 
@@ -21,3 +24,11 @@ def tumour_probabilities(
     """(region, slice, row, column) probabilities for a prepared (channel, slice, row, column) image."""
     batch = with_context(image, torch.arange(image.shape[1]), context_mm, slice_mm)
     return predict(module, batch, precision, finish=region_probabilities).transpose(0, 1)
+
+
+def drop_specks(regions: Volume, min_ml: float) -> Volume:
+    """Clear, in place, each 26-connected part of the first region that is under ``min_ml``, from every region."""
+    for box in ndimage.find_objects(regions.slices[0].view(np.uint8)):
+        parts = ndimage.label(regions.slices[0][box], np.ones((3, 3, 3)))[0]
+        regions.slices[:, *box] &= (np.bincount(parts.ravel()) * regions.voxel_ml >= min_ml)[parts]
+    return regions

@@ -84,9 +84,7 @@ def fill(module: nn.Module, state: dict[str, Tensor], path: Path) -> nn.Module:
         module.load_state_dict(state)
     except RuntimeError as error:
         detail = str(error).splitlines()[-1].strip()
-        raise InputError(
-            f"the weights do not fit the network ({detail:.200})", "Check the file.", path
-        ) from None
+        raise InputError(f"the weights do not fit the network ({detail:.200})", "Check the file.", path) from None
     if not all(tensor.isfinite().all() for tensor in state.values()):
         raise InputError("the weights hold NaN or infinite values", "Train or download them again.", path)
     return module.eval()
@@ -118,9 +116,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
 
 def save_weights(path: Path, state: dict[str, Tensor], card: ModelCard, dtype: torch.dtype) -> None:
     """Write a safetensors file with floating-point tensors in ``dtype`` and the card as metadata."""
-    tensors = {
-        key: (t.to(dtype) if t.is_floating_point() else t).cpu().contiguous() for key, t in state.items()
-    }
+    tensors = {key: (t.to(dtype) if t.is_floating_point() else t).cpu().contiguous() for key, t in state.items()}
     with atomic(path) as scratch:
         scratch.write_bytes(save(tensors, {_METADATA_KEY: card.model_dump_json()}))
 

@@ -1,0 +1,1 @@
+"""A study: its protocol, plan, execution, stored results and provenance."""

@@ -55,9 +55,7 @@ def validation_subjects(cases: Sequence[Case], share: float, seed: int) -> set[s
     return set(ranked[: min(ceil(share * len(ranked)), len(ranked) - 1)])
 
 
-def prepare_data(
-    recipe: Recipe, cases: Sequence[Case], folder: Path, advance: Callable[[], None]
-) -> TrainingData:
+def prepare_data(recipe: Recipe, cases: Sequence[Case], folder: Path, advance: Callable[[], None]) -> TrainingData:
     """Prepare each case into ``folder``, unless an interrupted run already has."""
     channels = recipe.task.channels or cases[0].channels
     held_out = validation_subjects(cases, recipe.validation, recipe.seed)
@@ -70,9 +68,7 @@ def prepare_data(
     patients = len(used) - phantoms
     share = recipe.phantom_share if patients and phantoms else float(not patients)
     return TrainingData(
-        training=[
-            s["tensors"] for case, s in zip(cases, stored, strict=True) if case.subject not in held_out
-        ],
+        training=[s["tensors"] for case, s in zip(cases, stored, strict=True) if case.subject not in held_out],
         odds=[share / phantoms if case.simulated else (1 - share) / patients for case in used],
         validation=[s["tensors"] for case, s in zip(cases, stored, strict=True) if case.subject in held_out],
         channels=channels,
@@ -88,7 +84,7 @@ def _stored(recipe: Recipe, case: Case, channels: tuple[str, ...], folder: Path)
         case_digest(case),
         channels,
         recipe.network.model_dump(),
-        code_digest(type(recipe.task).__module__),
+        code_digest(type(recipe.task).__module__, fingerprints.__module__),
     )
     path = folder / f"{key}.pt"
     if not path.exists():

@@ -91,12 +91,8 @@ class Trainer:
         seed = derive_seed(recipe.seed, self.progress.step)
         torch.manual_seed(seed)
         rng = np.random.default_rng(seed)
-        batch = [
-            t.to(device) for t in recipe.task.draw(self.data.draw(recipe.batch, rng), recipe.network, rng)
-        ]
-        with torch.autocast(
-            device.type, torch.bfloat16, enabled=recipe.precision == "auto" and has_bf16(device)
-        ):
+        batch = [t.to(device) for t in recipe.task.draw(self.data.draw(recipe.batch, rng), recipe.network, rng)]
+        with torch.autocast(device.type, torch.bfloat16, enabled=recipe.precision == "auto" and has_bf16(device)):
             output = self.model(batch[0])
         losses = recipe.task.losses(output.float(), batch)
         total = torch.stack(list(losses.values())).sum()
@@ -118,9 +114,7 @@ class Trainer:
         """Keep the weights if they score best so far. Without validation cases, the latest are kept."""
         module = self.average.module if self.recipe.optimiser.average else self.module
         if self.data.validation:
-            score = fmean(
-                self.recipe.task.score(module, case, self.recipe.network) for case in self.data.validation
-            )
+            score = fmean(self.recipe.task.score(module, case, self.recipe.network) for case in self.data.validation)
             self.progress.history[-1]["score"] = score
             if score < self.progress.best_score:
                 return

@@ -46,9 +46,7 @@ class Optimisation(Settings):
             and min(parameter.shape[:2]) >= 16
         }
         others = [parameter for name, parameter in module.named_parameters() if name not in hidden]
-        adam = torch.optim.AdamW(
-            others, self.rate, weight_decay=0 if hidden else self.weight_decay, fused=True
-        )
+        adam = torch.optim.AdamW(others, self.rate, weight_decay=0 if hidden else self.weight_decay, fused=True)
         return [adam, _Muon(list(hidden.values()), self.rate, self.weight_decay)] if hidden else [adam]
 
 
@@ -57,9 +55,7 @@ class _Muon(torch.optim.Muon):
 
     def __init__(self, kernels: list[nn.Parameter], rate: float, weight_decay: float) -> None:
         self._pairs = [(kernel, kernel.detach().view(len(kernel), -1)) for kernel in kernels]
-        super().__init__(
-            [matrix for _, matrix in self._pairs], rate, weight_decay, adjust_lr_fn="match_rms_adamw"
-        )
+        super().__init__([matrix for _, matrix in self._pairs], rate, weight_decay, adjust_lr_fn="match_rms_adamw")
 
     def step(self, closure: None = None) -> Tensor | None:  # type: ignore[override]
         for kernel, matrix in self._pairs:

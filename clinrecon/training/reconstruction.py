@@ -53,16 +53,12 @@ class Reconstruction(Task):
         filled = signal > 0
         return {"slices": (slices[filled] / scale[filled]).half(), "odds": signal[filled].sqrt().double()}
 
-    def draw(
-        self, cases: Sequence[Prepared], network: Architecture, rng: np.random.Generator
-    ) -> list[Tensor]:
+    def draw(self, cases: Sequence[Prepared], network: Architecture, rng: np.random.Generator) -> list[Tensor]:
         weights = np.array([condition.weight for condition in self.conditions])
         pairs = []
         for case in cases:
             condition = self.conditions[rng.choice(len(weights), p=weights / weights.sum())]
-            target = case["slices"][
-                rng.choice(len(case["odds"]), p=case["odds"] / case["odds"].sum())
-            ].float()
+            target = case["slices"][rng.choice(len(case["odds"]), p=case["odds"] / case["odds"].sum())].float()
             target = target.T if rng.random() < 0.25 else target
             target = target.flip([axis for axis in (0, 1) if rng.random() < 0.5])
             mask = _mask(condition, target.shape, int(rng.integers(condition.masks)))
@@ -88,9 +84,7 @@ class Reconstruction(Task):
         (full,) = torch.where(case["odds"] > 0.5)
         target = case["slices"][full[:: max(1, len(full) // _VALIDATION_SLICES)]].float()
         condition = self.conditions[0]
-        given = _zero_filled(
-            condition, target, _mask(condition, target.shape[1:], 0), np.random.default_rng(0)
-        )
+        given = _zero_filled(condition, target, _mask(condition, target.shape[1:], 0), np.random.default_rng(0))
         return -10 * float((refine(module, given) - target).square().mean().log10())
 
 

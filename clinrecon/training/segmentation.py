@@ -41,13 +41,9 @@ class Segmentation(Task):
     def prepare(self, data: CaseData, network: Architecture) -> Prepared:
         assert isinstance(network, BratsUNetSize)
         if data.labels is None or not set(REGIONS) <= set(data.labels.channels):
-            raise InputError(
-                "the case has no WT, TC and ET labels", "Train the segmenter on a labelled cohort."
-            )
+            raise InputError("the case has no WT, TC and ET labels", "Train the segmenter on a labelled cohort.")
         if len(data.image.channels) != network.contrasts:
-            cause = (
-                f"the case has {len(data.image.channels)} contrasts and the network takes {network.contrasts}"
-            )
+            cause = f"the case has {len(data.image.channels)} contrasts and the network takes {network.contrasts}"
             raise InputError(cause, "Set network.contrasts or task.channels.")
         image, frame = prepare(data.image, network.normalisation)
         # The regions are nested, so the number that a voxel lies in is its class.
@@ -59,25 +55,17 @@ class Segmentation(Task):
             "slice_mm": torch.tensor(frame.slice_mm),
         }
 
-    def draw(
-        self, cases: Sequence[Prepared], network: Architecture, rng: np.random.Generator
-    ) -> list[Tensor]:
+    def draw(self, cases: Sequence[Prepared], network: Architecture, rng: np.random.Generator) -> list[Tensor]:
         assert isinstance(network, BratsUNetSize)
         images, labels = [], []
         for case in cases:
             on_tumour = len(case["tumour"]) and rng.random() < self.tumour_share
             index = int(rng.choice(case["tumour"]) if on_tumour else rng.integers(len(case["classes"])))
             reach = case["slice_mm"] * rng.uniform(1 - 0.3 * self.augmentation, 1 + 0.3 * self.augmentation)
-            image = with_context(
-                case["image"], torch.tensor([index]), network.context_mm, float(reach)
-            ).float()
+            image = with_context(case["image"], torch.tensor([index]), network.context_mm, float(reach)).float()
             grid = self._random_grid(image.shape[2:], rng)
-            image = F.grid_sample(
-                self._vary_intensity(image, network.contrasts, rng), grid, align_corners=False
-            )
-            one_hot = (
-                F.one_hot(case["classes"][index].long(), len(REGIONS) + 1).permute(2, 0, 1)[None].float()
-            )
+            image = F.grid_sample(self._vary_intensity(image, network.contrasts, rng), grid, align_corners=False)
+            one_hot = F.one_hot(case["classes"][index].long(), len(REGIONS) + 1).permute(2, 0, 1)[None].float()
             images.append(image)
             labels.append(F.grid_sample(one_hot, grid, align_corners=False).max(1).indices)
         return [torch.cat(images), torch.cat(labels)]
@@ -112,9 +100,7 @@ class Segmentation(Task):
         if self.dice == "generalised":
             dice = GeneralizedDiceLoss(to_onehot_y=True, softmax=True, batch=True)(logits, classes[:, None])
         else:
-            dice = DiceLoss(batch=True, smooth_nr=1, smooth_dr=1)(
-                region_probabilities(logits), _regions(classes)
-            )
+            dice = DiceLoss(batch=True, smooth_nr=1, smooth_dr=1)(region_probabilities(logits), _regions(classes))
         return {"dice": dice, "cross_entropy": self.cross_entropy * F.cross_entropy(logits, classes)}
 
     def score(self, module: nn.Module, case: Prepared, network: Architecture) -> float:

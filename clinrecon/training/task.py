@@ -2,15 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
-from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo
+from pydantic import SerializeAsAny
 from torch import Tensor, nn
 
 from clinrecon.cohorts.case import CaseData
 from clinrecon.core.registry import Registry
-from clinrecon.core.settings import Settings, by_type
+from clinrecon.core.settings import Settings, chosen_from
 from clinrecon.networks.architecture import Architecture
 
 Prepared = Mapping[str, Tensor]
@@ -36,9 +36,7 @@ class Task(Settings):
         """The tensors that ``draw`` and ``score`` need of a case."""
 
     @abstractmethod
-    def draw(
-        self, cases: Sequence[Prepared], network: Architecture, rng: np.random.Generator
-    ) -> list[Tensor]:
+    def draw(self, cases: Sequence[Prepared], network: Architecture, rng: np.random.Generator) -> list[Tensor]:
         """A batch with one random example from each case. Its first tensor is the network's input."""
 
     @abstractmethod
@@ -58,9 +56,4 @@ TASKS: Registry[type[Task]] = Registry(
     },
 )
 
-
-def _choose(value: Any, info: ValidationInfo) -> Any:
-    return by_type(TASKS, value, info)
-
-
-AnyTask = Annotated[SerializeAsAny[Task], BeforeValidator(_choose)]
+AnyTask = Annotated[SerializeAsAny[Task], chosen_from(TASKS)]

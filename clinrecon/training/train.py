@@ -50,9 +50,7 @@ def train(
     if out.exists() and not restart and not work.exists():
         raise InputError("the file exists", "Choose another --out, or replace it with --restart.", out)
     cases = list_cases(settings)
-    identity = digest(
-        settings.model_dump(exclude={"steps", "minutes", "cohort"}), [case_digest(c) for c in cases]
-    )
+    identity = digest(settings.model_dump(exclude={"steps", "minutes", "cohort"}), [case_digest(c) for c in cases])
     checkpoint = work / f"checkpoint-{identity[:16]}.pt"
     for earlier in work.glob("checkpoint-*.pt"):
         if restart:

@@ -30,9 +30,7 @@ def read_mask(path: Path, origin: Origin = "auto") -> Array:
     if origin == "auto" and not mask.all():
         middle, corners = _central_density(mask), _central_density(shifted)
         if abs(middle - corners) < 0.1:
-            cause = (
-                "the mask is as dense in its middle as in its corners, so the origin of k-space is unclear"
-            )
+            cause = "the mask is as dense in its middle as in its corners, so the origin of k-space is unclear"
             raise InputError(cause, "Set mask_origin to centre or corner.", path)
         origin = "centre" if middle > corners else "corner"
     return shifted if origin == "corner" else mask
@@ -58,7 +56,5 @@ def _read(path: Path) -> Array:
 
 
 def _central_density(mask: Array) -> float:
-    rows, columns = (
-        slice(max(size // 2 - size // 32 - 1, 0), size // 2 + size // 32 + 2) for size in mask.shape
-    )
+    rows, columns = (slice(max(size // 2 - size // 32 - 1, 0), size // 2 + size // 32 + 2) for size in mask.shape)
     return float(mask[rows, columns].mean())

@@ -32,9 +32,7 @@ def equispaced(shape: tuple[int, int], fraction: float, rng: np.random.Generator
 
 def random(shape: tuple[int, int], fraction: float, rng: np.random.Generator) -> Array:
     """Uniformly random lines outside a calibration band."""
-    return _lines(
-        shape, fraction, _CALIBRATION_SHARE, lambda offsets, n: rng.choice(offsets, n, replace=False)
-    )
+    return _lines(shape, fraction, _CALIBRATION_SHARE, lambda offsets, n: rng.choice(offsets, n, replace=False))
 
 
 def _lines(

@@ -10,8 +10,9 @@ task:
   dice: regions
 phantoms: 24
 phantom_share: 0.1
-steps: 10000
+steps: 9000
 batch: 8
 optimiser: {method: muon, rate: 3e-3, weight_decay: 0.05, schedule: linear, average: 0.995}
+compile: true
 store_as: float16
 domain: skull_stripped

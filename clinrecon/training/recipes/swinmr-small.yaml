@@ -3,7 +3,7 @@ format_version: 1
 network: {type: swinmr, preset: small}
 task:
   type: reconstruction
-  crop: [96, 192]
+  crop: [48, 224]
   frequency: 0.2
   conditions:
     - {mask: gaussian1d, fraction: 0.30, weight: 4, masks: 256}
@@ -23,7 +23,7 @@ task:
     - {mask: spiral, fraction: 0.10, weight: 0.3, masks: 16}
 phantoms: 16
 phantom_share: 0.1
-steps: 14000
+steps: 12000
 batch: 4
-optimiser: {method: muon, rate: 2e-3, weight_decay: 0.02, schedule: linear}
+optimiser: {method: muon, rate: 2.5e-3, weight_decay: 0.02, schedule: linear}
 store_as: float16

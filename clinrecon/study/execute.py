@@ -1,0 +1,105 @@
+"""Taking cases through every arm, so that one failure costs only what depends on it."""
+
+import errno
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+
+from clinrecon.cohorts.case import Case
+from clinrecon.core.errors import InputError
+from clinrecon.core.record import REFERENCE
+from clinrecon.measures import Value
+from clinrecon.study.arm import ArmWork, Summary
+from clinrecon.study.context import Context
+from clinrecon.study.parts import Arm
+from clinrecon.study.scan import Scan, Screening
+
+ArmName = tuple[str, str]
+"""A condition and a method."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """``error`` is the whole message, and ``cause`` the part that cannot identify a patient."""
+
+    condition: str
+    method: str
+    stage: str
+    error: str
+    cause: str
+
+
+@dataclass
+class Outcome:
+    """All that remains of a case once its images are released."""
+
+    case: Case
+    digest: str = ""
+    screening: Screening = field(default_factory=Screening)
+    values: dict[ArmName, list[Value]] = field(default_factory=dict)
+    images: dict[ArmName, Summary] = field(default_factory=dict)
+    segmentations: list[Summary] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    @contextmanager
+    def attempt(self, stage: str, arm: ArmName = ("", "")) -> Iterator[None]:
+        """Record an error in the block as a failure. A full disk is no fault of the case, and stops the run."""
+        try:
+            yield
+        except InputError as error:
+            self.failures.append(Failure(*arm, stage, str(error), error.cause))
+        except Exception as error:
+            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+                raise
+            kind = type(error).__name__
+            self.failures.append(Failure(*arm, stage, f"{kind}: {error}", f"an unexpected {kind} was raised"))
+
+
+def execute(context: Context, cases: Sequence[Case], advance: Callable[[int], None]) -> list[Outcome]:
+    """Work through cases that are in memory together, arm by arm. ``advance`` hears of each case's arms."""
+    outcomes = [Outcome(case) for case in cases]
+    scans = {}
+    for outcome in outcomes:
+        with outcome.attempt("load"):
+            scan = Scan(context, outcome.case)
+            outcome.digest, outcome.screening = scan.digest, scan.screen()
+            if not outcome.screening.excluded:
+                scans[outcome.case.name] = scan
+    references: dict[str, ArmWork] = {}
+    for name in context.plan.arms:
+        going = [outcome for outcome in outcomes if outcome.case.name in scans]
+        works = [ArmWork(scans[o.case.name], Arm(o.case, *name), references.get(o.case.name)) for o in going]
+        _reconstruct_together(context, works)
+        for outcome, work in zip(going, works, strict=True):
+            _evaluate(context, work, outcome)
+            if name[1] == REFERENCE and name in outcome.images:
+                references[outcome.case.name] = work
+            elif name[1] == REFERENCE:
+                del scans[outcome.case.name]
+        advance(len(cases))
+    return outcomes
+
+
+def _reconstruct_together(context: Context, works: Sequence[ArmWork]) -> None:
+    """Let the method batch its cases. If that fails, each is tried alone, and the error lands on its own case."""
+    if len(works) > 1:
+        with suppress(Exception), context.timed(f"reconstruct: {works[0].arm.method}"):
+            pending = [work for work in works if not work.reconstructed]
+            for work, image in zip(pending, works[0].method.reconstruct_all([w.job for w in pending]), strict=True):
+                work.made = image
+
+
+def _evaluate(context: Context, work: ArmWork, outcome: Outcome) -> None:
+    protocol, name = context.plan.protocol, (work.arm.condition, work.arm.method)
+    with outcome.attempt("reconstruct", name):
+        outcome.images[name] = work.reconstruct()
+    if name not in outcome.images:
+        return
+    if protocol.segmenter:
+        with outcome.attempt("segment", name):
+            outcome.segmentations.append(work.segment())
+    values = outcome.values.setdefault(name, [])
+    for measure in protocol.measures:
+        if work.segmented or "regions" not in measure.needs:
+            with outcome.attempt("measure", name):
+                values += work.measure(measure)

@@ -1,0 +1,110 @@
+"""What a protocol will compute, worked out and checked before any image is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from clinrecon.cohorts import Cohort, open_cohort
+from clinrecon.cohorts.case import Case
+from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.metrics.imaging import AGREEMENT
+from clinrecon.core.record import REFERENCE
+from clinrecon.networks.inference import default_device
+from clinrecon.networks.weights import Weights
+from clinrecon.stats.check import check_analysis
+from clinrecon.study.methods.method import Method
+from clinrecon.study.parts import Arm, Part
+from clinrecon.study.protocol import Protocol
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A protocol with its cases listed and its networks loaded. ``kept`` names the cases whose images stay."""
+
+    protocol: Protocol
+    cohort: Cohort
+    kept: frozenset[str]
+
+    @cached_property
+    def methods(self) -> dict[str, Method]:
+        """Every method by name, the reference first."""
+        return {REFERENCE: self.protocol.reference(), **self.protocol.methods}
+
+    @cached_property
+    def arms(self) -> list[tuple[str, str]]:
+        """Each (condition, method) in the order of computing. The reference's condition is empty."""
+        return [("", REFERENCE)] + [
+            (condition, name)
+            for condition in self.protocol.conditions
+            for name, method in self.protocol.methods.items()
+            if method.conditions is None or condition in method.conditions
+        ]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [*self.methods.values(), *filter(None, [self.protocol.segmenter])]
+
+    @property
+    def networks(self) -> list[Weights]:
+        return [weights for part in self.parts for weights in part.networks()]
+
+    @property
+    def channels(self) -> list[str]:
+        return list(dict.fromkeys(channel for case in self.cohort.cases for channel in case.channels))
+
+    @property
+    def regions(self) -> tuple[str, ...]:
+        """The regions that every arm is segmented into."""
+        return self.protocol.segmenter.regions if self.protocol.segmenter else ()
+
+    @property
+    def labelled(self) -> tuple[str, ...]:
+        """The regions that the cohort's labels mark."""
+        return tuple(dict.fromkeys(region for case in self.cohort.cases for region in case.regions))
+
+    @property
+    def metrics(self) -> dict[str, list[str]]:
+        """Each metric that the study can give, with its targets."""
+        unlabelled = not all(case.regions for case in self.cohort.cases)
+        return {
+            metric: measure.targets(self.channels, self.regions if "regions" in measure.needs else self.labelled)
+            for measure in self.protocol.measures
+            for metric in measure.definitions()
+            if unlabelled or not metric.endswith(AGREEMENT)
+        }
+
+    def arms_of(self, cases: tuple[Case, ...], method: str | None = None) -> list[Arm]:
+        return [Arm(case, *arm) for case in cases for arm in self.arms if method in (None, arm[1])]
+
+
+def make_plan(protocol: Protocol) -> Plan:
+    """List the cases, load the networks, and refuse whatever can be seen to be wrong without reading a voxel."""
+    cohort = open_cohort(protocol.cohort, seed=protocol.seed, phantom=protocol.phantom)
+    cases = cohort.cases
+    plan = Plan(protocol, cohort, _kept(protocol, [case.name for case in cases]))
+    for name, method in plan.methods.items():
+        method.check(plan.arms_of(cases, name))
+    if protocol.segmenter:
+        protocol.segmenter.check(plan.arms_of(cases))
+    for weights in plan.networks:
+        weights.module.to(default_device())
+    if plan.labelled and plan.regions and not set(plan.labelled) & set(plan.regions):
+        cause = f"the segmenter finds {', '.join(plan.regions)}, and the labels mark {', '.join(plan.labelled)}"
+        raise InputError(cause, "Give the regions the same names, or set cohort.use_labels to false.")
+    check_analysis(
+        protocol.analysis,
+        conditions=protocol.conditions,
+        methods=plan.methods,
+        metrics=plan.metrics,
+        targets=plan.metrics,
+        attributes=[case.attributes for case in cases],
+    )
+    return plan
+
+
+def _kept(protocol: Protocol, names: list[str]) -> frozenset[str]:
+    choice = protocol.keep_images
+    if not isinstance(choice, tuple):
+        return frozenset(names[: choice if isinstance(choice, int) else {"all": None, "none": 0}[choice]])
+    for name in set(choice) - set(names):
+        raise InputError(f"keep_images names no case of the cohort: '{name}'", suggest(name, names[:20]))
+    return frozenset(choice)

@@ -1,0 +1,25 @@
+"""``clinrecon report``: a finished run's statistics and report again."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from clinrecon.core.document import load_document
+from clinrecon.core.errors import InputError
+from clinrecon.core.rundir import RunDirectory
+from clinrecon.core.settings import Settings
+from clinrecon.report.build import ReportResult, write_report
+from clinrecon.stats.settings import AnalysisSettings
+
+
+class _Changeable(Settings):
+    analysis: AnalysisSettings = AnalysisSettings()
+
+
+def reanalyse(root: Path, overrides: Sequence[str] = ()) -> ReportResult:
+    """Write the report again, after ``analysis.a.b=value`` changes, which the report then discloses."""
+    directory = RunDirectory(root)
+    record = directory.read_record()
+    if directory.unfinished.exists():
+        raise InputError("the run is unfinished", "Repeat its 'clinrecon run' command, which resumes it.", root)
+    current = {"analysis": record.analyses[-1].settings if record.analyses else record.protocol.get("analysis", {})}
+    return write_report(root, load_document(current, _Changeable, overrides).analysis)

@@ -1,0 +1,78 @@
+"""One case's data and acquisitions, loaded only if something needs them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from clinrecon.cohorts.case import Case, CaseData
+from clinrecon.cohorts.identity import case_digest
+from clinrecon.core.hashing import code_digest, derive_seed, digest
+from clinrecon.networks import domains, fingerprint
+from clinrecon.study.context import Context
+from clinrecon.study.parts import Acquired
+
+
+@dataclass(frozen=True)
+class Screening:
+    """Why a case must be left out, if it must, and the networks' domains that it lies outside."""
+
+    excluded: str = ""
+    outside: tuple[str, ...] = ()
+
+
+@dataclass
+class Scan:
+    """A case during a run. It holds one condition's acquisition at a time."""
+
+    context: Context
+    case: Case
+    _acquired: dict[str, Acquired] = field(default_factory=dict)
+
+    @cached_property
+    def digest(self) -> str:
+        return case_digest(self.case)
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.digest, code_digest(self.context.plan.cohort.module), self.context.environment)
+
+    @cached_property
+    def seed(self) -> int:
+        return derive_seed(self.context.plan.protocol.seed, self.case.name)
+
+    @cached_property
+    def data(self) -> CaseData:
+        with self.context.timed("load"):
+            return self.case.load()
+
+    def acquire(self, condition: str) -> Acquired:
+        if condition not in self._acquired:
+            self._acquired.clear()
+            with self.context.timed("acquire"):
+                self._acquired[condition] = self.context.plan.protocol.acquire(self.data, condition, self.seed)
+        return self._acquired[condition]
+
+    def achieved(self, condition: str) -> float | None:
+        """The sampling fraction, if the condition has just been simulated."""
+        return self._acquired[condition].sampling_fraction if condition in self._acquired else None
+
+    def screen(self) -> Screening:
+        """Hold a patient against each network's training cases and domain. Phantoms are kept apart by their seeds."""
+        cards = [(each.name, each.card) for each in self.context.plan.networks if each.card]
+        cards = [] if self.case.simulated else cards
+        asked = sorted({card.domain for _, card in cards if card.domain in domains.DOMAINS})
+        key = digest("screening", self.key, bool(cards), asked, code_digest(domains.__name__, fingerprint.__name__))
+        if (facts := self.context.store.get(key)) is None:
+            image = self.data.image
+            with self.context.timed("screen"):
+                facts = {
+                    "fingerprints": fingerprint.fingerprints(image) if cards else [],
+                    "outside": [domain for domain in asked if domains.DOMAINS[domain][0](image)],
+                }
+            self.context.store.put(key, facts)
+        seen_by = [
+            name
+            for name, card in cards
+            if fingerprint.similarity(facts["fingerprints"], card.fingerprints or ()) >= fingerprint.SAME_IMAGE
+        ]
+        excluded = f"It is among the training cases of {' and '.join(dict.fromkeys(seen_by))}." if seen_by else ""
+        return Screening(excluded, tuple(facts["outside"]))

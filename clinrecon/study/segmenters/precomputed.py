@@ -1,0 +1,69 @@
+"""Segmentations that were made elsewhere."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from clinrecon.core.errors import InputError
+from clinrecon.core.record import REFERENCE
+from clinrecon.core.settings import UserPath
+from clinrecon.core.volume import Volume
+from clinrecon.io.folders import children
+from clinrecon.io.grid import onto_grid
+from clinrecon.io.labels import Labels, label_map
+from clinrecon.io.search import Pattern, Search
+from clinrecon.io.sources import Source, read_regions
+from clinrecon.networks.inference import Precision
+from clinrecon.study.methods.method import Aligned
+from clinrecon.study.parts import Arm
+from clinrecon.study.searching import check_files
+from clinrecon.study.segmenters.segmenter import Segmenter
+
+
+class PrecomputedSegmenter(Segmenter):
+    """A label file for each arm of each case, placed on the reference by its affine."""
+
+    type: str = "precomputed"
+    path: UserPath | dict[str, UserPath]
+    """A folder with `reference/<case>.nii.gz` and `<method>/<condition>/<case>.nii.gz` (the two folders may be
+    swapped, or the condition left out), or a folder for each method by name."""
+    labels: Labels
+    """What the label values mean, as for a cohort. There is no default, since files do not say."""
+    pattern: Pattern | None = None
+    """Other file names, such as `{method}/{case}_pred.nii.gz`."""
+
+    @property
+    def regions(self) -> tuple[str, ...]:
+        return label_map(self.labels).names
+
+    def describe(self) -> str:
+        return (
+            f"The segmentations were supplied by the user, with the labels {label_map(self.labels)}. Whether "
+            "their model had seen these cases is unknown."
+        )
+
+    def check(self, arms: Sequence[Arm]) -> None:
+        for method in dict.fromkeys(arm.method for arm in arms):
+            check_files([arm for arm in arms if arm.method == method], self.files)
+        check_files(arms, self.files)
+
+    def files(self, arm: Arm) -> Sequence[Path]:
+        return [file for source in self._sources(arm) for file in source.files]
+
+    def _sources(self, arm: Arm) -> list[Source]:
+        search = Search(self._folder(arm), self.pattern)
+        return search.regions(arm.case.name, self.regions, condition=arm.condition or REFERENCE, method=arm.method)
+
+    def _folder(self, arm: Arm) -> Path:
+        if isinstance(self.path, dict):
+            if arm.method not in self.path:
+                raise InputError(f"the segmenter has no folder for {arm.method}", "Add it under segmenter.path.")
+            return self.path[arm.method]
+        folder = self.path
+        for name in () if self.pattern else (arm.condition, arm.method):
+            folder = next((path for path in children(folder) if path.name.casefold() == name.casefold()), folder)
+        return folder
+
+    def segment(self, image: Aligned, arm: Arm, precision: Precision) -> Volume:
+        regions = read_regions(self._sources(arm), label_map(self.labels))
+        return onto_grid(replace(regions, affine=image.motion @ regions.affine), image.image)
