@@ -83,6 +83,8 @@ class RunRecord(BaseModel):
     segmenter: StageRecord | None = None
     definitions: dict[str, str] = {}
     """Each metric's definition as computed, with its settings."""
+    citations: list[str] = []
+    """Sources for the definitions."""
     notes: list[str] = []
     """Sentences that a reader of the report must see, free of identifiers."""
     versions: dict[str, str] = {}

@@ -16,9 +16,7 @@ MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#nv", "nan", "null", "none", "-", "
 
 def _grammar(decimal: str, grouping: str) -> re.Pattern[str]:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:[{grouping} '\u2019]\d{{3}})+"
-    return re.compile(
-        rf"[+-]?(?:(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
-    )
+    return re.compile(rf"[+-]?(?:(?:(?:{whole})(?:[{decimal}]\d*)?|[{decimal}]\d+)(?:e[+-]?\d+)?|inf|infinity)")
 
 
 _GRAMMARS: dict[Decimal, re.Pattern[str]] = {".": _grammar(".", ","), ",": _grammar(",", ".")}

@@ -56,9 +56,7 @@ def _delimited(text: str, path: Path) -> Sheet:
     try:
         for row in reader:
             rows[line], line = row, reader.line_num + 1
-        unclosed = (
-            bool(rows) and row[-1:] != [] and text.endswith(row[-1].replace('"', '""')) and "\n" in row[-1]
-        )
+        unclosed = bool(rows) and row[-1:] != [] and text.endswith(row[-1].replace('"', '""')) and "\n" in row[-1]
     except csv.Error:
         unclosed = True
     if unclosed:

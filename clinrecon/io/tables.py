@@ -59,12 +59,8 @@ def _header(sheet: Sheet, wanted: set[str]) -> int:
     filled = {number: {i for i, cell in enumerate(row) if cell} for number, row in opening.items()}
     use = Counter(column for columns in filled.values() for column in columns)
     dense = {column for column, count in use.items() if 2 * count >= len(opening)}
-    full = [
-        n for n, columns in filled.items() if len(dense - columns) <= (0 not in columns) * (len(dense) > 2)
-    ]
-    named = [
-        n for n, row in opening.items() if wanted & set(map(fold, row)) and 2 * len(filled[n]) > len(dense)
-    ]
+    full = [n for n, columns in filled.items() if len(dense - columns) <= (0 not in columns) * (len(dense) > 2)]
+    named = [n for n, row in opening.items() if wanted & set(map(fold, row)) and 2 * len(filled[n]) > len(dense)]
     return ([n for n in named if n in full] or named or full or list(opening))[0]
 
 
@@ -75,9 +71,7 @@ def _choose(sheets: list[Sheet], wanted: set[str], path: Path) -> Sheet:
     key = headers[best] & wanted or headers[best]
     rivals = [sheet.name for sheet, header in zip(sheets, headers, strict=True) if key <= header]
     if len(rivals) > 1:
-        raise InputError(
-            "several sheets hold such a table", f"Keep or name one of: {', '.join(rivals)}.", path
-        )
+        raise InputError("several sheets hold such a table", f"Keep or name one of: {', '.join(rivals)}.", path)
     return sheets[best]
 
 
@@ -113,9 +107,7 @@ def find_column(table: pd.DataFrame, *names: str) -> str | None:
     for name in names:
         matches = [column for column in table.columns if fold(column) == fold(name)]
         if len(matches) > 1:
-            raise InputError(
-                f"{len(matches)} columns could be '{name}'", "Rename all but one.", locate(table)
-            )
+            raise InputError(f"{len(matches)} columns could be '{name}'", "Rename all but one.", locate(table))
         if matches:
             return matches[0]
     return None

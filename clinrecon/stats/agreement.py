@@ -37,9 +37,7 @@ def within_variance(values: Array, subjects: Array) -> float:
     return float(((values - means[subjects]) ** 2).sum()) / max(len(values) - len(means), 1)
 
 
-def bland_altman(
-    first: Array, second: Array, subjects: Array | None = None, level: float = 0.95
-) -> BlandAltman:
+def bland_altman(first: Array, second: Array, subjects: Array | None = None, level: float = 0.95) -> BlandAltman:
     """Agreement of ``first`` with ``second`` over at least three subjects.
 
     Args:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 from clinrecon.core.metrics.imaging import AGREEMENT
-from clinrecon.stats.comparison import PAIRED_FORM, THRESHOLD, Comparison, compare
+from clinrecon.stats.comparison import PAIRED_FORM, PAIRED_TESTS, THRESHOLD, Comparison, compare
 from clinrecon.stats.multiplicity import adjust
 from clinrecon.stats.scores import Endpoint, Scores
 from clinrecon.stats.study import Study
@@ -54,6 +54,17 @@ def analyse(study: Study) -> Analysis:
     ]
     rows = fixed_sequence(_adjusted(rows, study), sweep_order(study))
     return Analysis(study, [judge(row, study) for row in rows], _focus(study))
+
+
+def other_tests(study: Study, primary: Comparison) -> list[Comparison]:
+    """The primary comparison under each other test that suits its design, judged in the same way."""
+    rows = []
+    for test in PAIRED_FORM if primary.test in PAIRED_FORM else PAIRED_TESTS:
+        if test != primary.test:
+            planned = replace(primary.planned(), test=test)
+            row = compare(planned, study.scores[primary.endpoint], study.settings.alpha)
+            rows.append(judge(_adjusted([row], study)[0], study))
+    return rows
 
 
 def _on_primary(study: Study, endpoint: Endpoint) -> bool:
@@ -164,9 +175,7 @@ def _adjusted(rows: list[Comparison], study: Study) -> list[Comparison]:
     for members in differences.values():
         adjusted = adjust([rows[index].p or 0.0 for index in members], settings.correction)
         floor = min(rows[index].smallest_p or 0.0 for index in members)
-        blocked = settings.correction in ("holm", "bonferroni") and floor <= settings.alpha < floor * len(
-            members
-        )
+        blocked = settings.correction in ("holm", "bonferroni") and floor <= settings.alpha < floor * len(members)
         for index, p in zip(members, adjusted, strict=True):
             rows[index] = replace(rows[index], p_adjusted=p)
             if blocked:
@@ -177,9 +186,7 @@ def _adjusted(rows: list[Comparison], study: Study) -> list[Comparison]:
         scales = [1 / margin_alpha(rows[index], 1) for index in members]
         for name in ("p_margin", "p_beyond"):
             raw = [getattr(rows[index], name) for index in members]
-            scaled = adjust(
-                [min(1, p * scale) for p, scale in zip(raw, scales, strict=True)], settings.correction
-            )
+            scaled = adjust([min(1, p * scale) for p, scale in zip(raw, scales, strict=True)], settings.correction)
             for index, p, adjusted_p, scale in zip(members, raw, scaled, scales, strict=True):
                 value = p if len(members) == 1 else 1.0 if adjusted_p == 1 else adjusted_p / scale
                 rows[index] = replace(rows[index], **{f"{name}_adjusted": value})  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
 """One comparison of two arms: its test, its interval and its tests against a margin."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from typing import Literal
 
@@ -15,8 +16,12 @@ from clinrecon.stats.scores import Endpoint, Scores
 from clinrecon.stats.settings import TestName
 
 THRESHOLD = "threshold"
-PAIRED_TESTS = {"paired_t": paired_t, "wilcoxon": wilcoxon, "bootstrap": bootstrap}
-PAIRED_FORM: dict[str, TestName] = {"welch": "paired_t", "mann_whitney": "wilcoxon"}
+PAIRED_TESTS: dict[TestName, Callable[[Array], Inference]] = {
+    "paired_t": paired_t,
+    "wilcoxon": wilcoxon,
+    "bootstrap": bootstrap,
+}
+PAIRED_FORM: dict[TestName, TestName] = {"welch": "paired_t", "mann_whitney": "wilcoxon"}
 
 Role = Literal["primary", "secondary", "sweep", "replication"]
 
@@ -115,9 +120,7 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
     n = len(np.unique(np.concatenate([sample.subjects for sample in samples])))
     result = replace(result, n=n, n_missing=everyone - n)
     if n < everyone:
-        result = result.noting(
-            f"Left out for want of a value: {everyone - n} of {counted(everyone, 'subject')}."
-        )
+        result = result.noting(f"Left out for want of a value: {everyone - n} of {counted(everyone, 'subject')}.")
     if not all(samples):
         return result.noting("No subject has the values needed.")
     if not all(sample.finite for sample in samples):
@@ -135,9 +138,7 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
     if varies and not unpaired:
         result = replace(result, cohen_dz=float(groups[0].mean() / groups[0].std(ddof=1)))
     elif not varies and inference.estimate == 0 and planned.threshold is None:
-        result = replace(result, identical=True).noting(
-            "The two arms have identical values in every subject."
-        )
+        result = replace(result, identical=True).noting("The two arms have identical values in every subject.")
     elif not varies:
         result = result.noting("The values do not vary between subjects, so only their sign is tested.")
     if inference.smallest_p > alpha and not result.identical:

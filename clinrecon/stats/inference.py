@@ -80,9 +80,7 @@ def bootstrap(differences: Array) -> Inference:
 
     def tails(shift: float) -> tuple[float, float]:
         t = (estimate - shift) / error
-        return (1 + int((pivots >= t).sum())) / (RESAMPLES + 1), (1 + int((pivots <= t).sum())) / (
-            RESAMPLES + 1
-        )
+        return (1 + int((pivots >= t).sum())) / (RESAMPLES + 1), (1 + int((pivots <= t).sum())) / (RESAMPLES + 1)
 
     def interval(level: float) -> tuple[float, float]:
         rank = math.floor((1 - level) / 2 * (RESAMPLES + 1) + 1e-9)

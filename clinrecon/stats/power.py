@@ -17,9 +17,7 @@ def subjects_needed(
     Each finite end of that range is one one-sided test at ``alpha``. With two, their chances of failing are
     added, which never overstates the power. ``None`` means that no feasible number would do.
     """
-    distances = [
-        gap for gap in (difference - acceptable[0], acceptable[1] - difference) if math.isfinite(gap)
-    ]
+    distances = [gap for gap in (difference - acceptable[0], acceptable[1] - difference) if math.isfinite(gap)]
     if min(distances) <= 0:
         return None
 
@@ -27,9 +25,7 @@ def subjects_needed(
         critical = stdtrit(n - 1, 1 - alpha)
         shifts = [gap / sd * math.sqrt(n) for gap in distances]
         # Far beyond the critical value the chance of failing is nil, and SciPy's series does not converge.
-        return (
-            sum(nct.cdf(critical, n - 1, shift) for shift in shifts if shift < 4 * critical + 8) <= 1 - power
-        )
+        return sum(nct.cdf(critical, n - 1, shift) for shift in shifts if shift < 4 * critical + 8) <= 1 - power
 
     sizes = range(2, MOST_SUBJECTS + 1)
     position = bisect_left(sizes, True, key=enough)

@@ -45,9 +45,7 @@ def break_down(study: Study, row: Comparison, levels: dict[str, str]) -> Breakdo
     scores = study.scores[row.endpoint]
     of_row = np.array([levels.get(code, UNKNOWN) for code in scores.subjects])
     results, groups = {}, []
-    for level in sorted(
-        set(of_row.tolist()), key=lambda level: (level == UNKNOWN, level[:5] == "above", level)
-    ):
+    for level in sorted(set(of_row.tolist()), key=lambda level: (level == UNKNOWN, level[:5] == "above", level)):
         kept = of_row == level
         part = replace(scores, values=np.where(kept[:, None], scores.values, np.nan))
         part = replace(part, failed=scores.failed & kept[:, None])

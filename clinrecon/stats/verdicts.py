@@ -47,9 +47,7 @@ def judge(row: Comparison, study: Study) -> Comparison:
     """``row`` with its verdict, and a note wherever the verdict is not the one its interval suggests."""
     alpha, scores = study.settings.alpha, study.scores[row.endpoint]
     if row.role == "replication":
-        return replace(row, verdict=REPLICATION).noting(
-            "An unpaired test of paired data, for comparison only."
-        )
+        return replace(row, verdict=REPLICATION).noting("An unpaired test of paired data, for comparison only.")
     if reason := study.withheld(row.endpoint, *row.arms):
         return replace(row, verdict=WITHHELD).noting(reason)
     verdict = _statistical(row, alpha)
@@ -60,9 +58,7 @@ def judge(row: Comparison, study: Study) -> Comparison:
             if row.role == "sweep"
             else "The interval alone would decide, but not once the other secondary comparisons are allowed for."
         )
-    for arm, favourable in zip(
-        row.arms, [(*ACCEPTED, "better", IDENTICAL), (*REJECTED, "worse")], strict=False
-    ):
+    for arm, favourable in zip(row.arms, [(*ACCEPTED, "better", IDENTICAL), (*REJECTED, "worse")], strict=False):
         scored, unscored = scores.failures(arm)
         if scored:
             worst = study.metrics[row.metric].worst

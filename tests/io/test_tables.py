@@ -105,9 +105,7 @@ def test_formulas_are_written_as_text(tmp_path):
     assert (tmp_path / "t.csv").read_text().split() == ["'=h,v", "'=1+1,-1.0", "'@x,", "-1.5,2.0"]
 
 
-@given(
-    st.lists(st.tuples(st.text("'=+-@ \t\r\n\",;#1aé字"), st.floats(allow_nan=False)), min_size=1, max_size=8)
-)
+@given(st.lists(st.tuples(st.text("'=+-@ \t\r\n\",;#1aé字"), st.floats(allow_nan=False)), min_size=1, max_size=8))
 def test_written_tables_come_back_exactly(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("round") / "t.csv"
     write_table(path, pd.DataFrame(rows, columns=["text", "value"]))

@@ -1,0 +1,89 @@
+"""What a reader must know before relying on the verdict."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+from clinrecon.report.context import Context
+from clinrecon.report.wording import TESTS, listed
+from clinrecon.stats.analysis import other_tests
+from clinrecon.stats.comparison import counted
+from clinrecon.stats.verdicts import REJECTED, WITHHELD
+
+
+def caveats(context: Context) -> list[str]:
+    checks = (_changes, _simulation, _losses, _sensitivity, _robustness, _networks)
+    return [text for check in checks for text in check(context)] + context.record.notes
+
+
+def _flat(value: Any, key: str = "") -> dict[str, str]:
+    if isinstance(value, dict):
+        return {k: v for name, item in value.items() for k, v in _flat(item, f"{key}.{name}".lstrip(".")).items()}
+    if isinstance(value, list):
+        return {key: "; ".join(" vs ".join(_flat(item).values()) for item in value)} if value else {}
+    return {} if value is None else {key: str(value)}
+
+
+def _changes(context: Context) -> Iterator[str]:
+    for earlier, later in pairwise(context.record.analyses):
+        before, after = _flat(earlier.settings), _flat(later.settings)
+        changes = [
+            f"{key} from {before.get(key, 'unset')} to {after.get(key, 'unset')}"
+            for key in {**before, **after}
+            if before.get(key) != after.get(key)
+        ]
+        if changes:
+            yield f"The analysis was changed on {later.date[:10]}, after results had been seen: {listed(changes)}."
+
+
+def _simulation(context: Context) -> Iterator[str]:
+    if context.record.simulated:
+        yield "The cases are simulated phantoms. The result says nothing about patients."
+
+
+def _losses(context: Context) -> Iterator[str]:
+    cases = context.record.cases
+    failed, excluded = context.study.failures["case"].nunique(), sum(bool(case.excluded) for case in cases)
+    parts = [f"{failed} failed in whole or in part"] * bool(failed) + [f"{excluded} left out"] * bool(excluded)
+    if parts:
+        yield f"Of {counted(len(cases), 'case')}: {listed(parts)}. See Cases."
+
+
+def _sensitivity(context: Context) -> Iterator[str]:
+    """Non-inferiority means little in a study that cannot tell any arm from the reference."""
+    rows = [row for row in context.analysis.focused if row.acceptable and row.verdict != WITHHELD and row.p is not None]
+    if not rows:
+        return
+    alpha, endpoint = context.settings.alpha, context.endpoint(rows[0].endpoint)
+    sign = {"higher": -1, "lower": 1, "neither": 0}[rows[0].better]
+    degraded = [
+        row
+        for row in rows
+        if row.verdict in REJECTED
+        or (row.threshold is None and (row.p_adjusted or 0) <= alpha and sign * (row.estimate or 0) >= 0)
+    ]
+    # An arm that is worse only because its failures were given the worst score shows nothing about the measure.
+    if arms := [context.subject_of(row) for row in degraded if not row.n_failed]:
+        found = "worse" if sign else "different"
+        yield f"The study can detect degradation: {endpoint} is significantly {found} for {listed(arms, 3)}."
+    else:
+        yield (
+            f"The study told no arm from the reference on {endpoint}, so it has not shown that it could detect "
+            "degradation. A deliberately degraded arm would show that."
+        )
+
+
+def _robustness(context: Context) -> Iterator[str]:
+    if (primary := context.analysis.primary) and primary.p is not None:
+        others = [row for row in other_tests(context.study, primary) if row.verdict != primary.verdict]
+        if others:
+            verdicts = listed(f"the {TESTS[row.test]} gives '{row.verdict}'" for row in others)
+            yield f"The verdict depends on the declared test: {verdicts}."
+
+
+def _networks(context: Context) -> Iterator[str]:
+    record = context.record
+    stages = [*record.methods.values(), *filter(None, [record.segmenter])]
+    unknown = [network.name for stage in stages for network in stage.networks if network.overlap == "unknown"]
+    if unknown:
+        yield f"Overlap unknown: these cases may have been used to train {listed(dict.fromkeys(unknown))}."

@@ -1,0 +1,111 @@
+"""What every section is given, and the names that they share."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from clinrecon.core.record import RunRecord
+from clinrecon.core.rundir import RunDirectory
+from clinrecon.report.model import Cell
+from clinrecon.report.wording import DOT, NONE, interval, number, percent
+from clinrecon.stats.analysis import Analysis
+from clinrecon.stats.comparison import Comparison
+from clinrecon.stats.scores import Endpoint
+from clinrecon.stats.settings import AnalysisSettings
+from clinrecon.stats.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Context:
+    run: RunDirectory
+    analysis: Analysis
+
+    @property
+    def study(self) -> Study:
+        return self.analysis.study
+
+    @property
+    def record(self) -> RunRecord:
+        return self.study.record
+
+    @property
+    def settings(self) -> AnalysisSettings:
+        return self.study.settings
+
+    @property
+    def ci(self) -> str:
+        """Such as '95% CI'."""
+        return f"{percent(1 - self.settings.alpha)} CI"
+
+    @cached_property
+    def leading(self) -> Comparison | None:
+        """The primary comparison, or the only one that there is on the endpoint in focus."""
+        rows = self.analysis.focused
+        return self.analysis.primary or (rows[0] if len(rows) == 1 else None)
+
+    @cached_property
+    def decimals(self) -> dict[str, int]:
+        """By metric: the catalogue's decimals, or more where the values are too small for them."""
+        sizes = self.study.rows["value"].abs().replace([0, np.inf], np.nan).groupby(self.study.rows["metric"]).max()
+        needed = {name: 1 - math.floor(math.log10(size)) for name, size in sizes.dropna().items()}
+        return {name: max(each.decimals, needed.get(name, 0)) for name, each in self.study.metrics.items()}
+
+    def unit(self, metric: str) -> str:
+        """With a leading space, ready to follow a number."""
+        return f" {unit}" if (unit := self.study.metrics[metric].unit) else ""
+
+    def quantity(self, metric: str) -> str:
+        """Such as 'HD95 (mm)'."""
+        entry = self.study.metrics[metric]
+        return f"{entry.label} ({entry.unit})" if entry.unit else entry.label
+
+    def part(self, endpoint: Endpoint) -> str:
+        """Such as 'WT' or 'LV, stress'."""
+        return ", ".join(filter(None, [endpoint.target if endpoint.target != "image" else "", endpoint.stratum]))
+
+    def endpoint(self, endpoint: Endpoint, *, unit: bool = False) -> str:
+        """Such as 'WT Dice'."""
+        metric = self.quantity(endpoint.metric) if unit else self.study.metrics[endpoint.metric].label
+        return f"{self.part(endpoint)} {metric}".strip()
+
+    def arm(self, condition: str, method: str, joint: str = DOT) -> str:
+        """Such as 'G1D30 . swinmr'. A study's only condition goes without saying."""
+        several = len(self.study.conditions) > 1 and method != self.record.reference
+        return f"{condition}{joint}{method}" if several and condition else method
+
+    def subject_of(self, row: Comparison) -> str:
+        """Such as 'swinmr at G1D30', for a sentence."""
+        named = row.condition and (len(self.study.conditions) > 1 or self.record.modality)
+        return f"{row.method} at {row.condition}" if named else row.method
+
+    def contrast(self, row: Comparison) -> str:
+        """The arm, and what it is compared with unless that is the reference or a threshold."""
+        usual = row.reference == self.record.reference or row.threshold is not None
+        return self.arm(row.condition, row.method) + ("" if usual else f" vs {row.reference}")
+
+    def effect(self, row: Comparison, *, at_margin: bool = False) -> tuple[str, str]:
+        """The estimate and its interval; against a threshold, as the method's own values.
+
+        Decimals are added until the interval's ends differ visibly from zero and from the margin.
+
+        Args:
+            at_margin: Give the interval that matches the test against the margin, if there is one.
+        """
+        ends = (row.margin_ci_low, row.margin_ci_high) if at_margin and row.acceptable else (row.ci_low, row.ci_high)
+        limits = [0.0, *filter(math.isfinite, row.acceptable or ())]
+        gaps = [abs(end - limit) for end in ends if end is not None for limit in limits if end != limit]
+        decimals = self.decimals[row.metric]
+        decimals += sum(min(gaps, default=1) < 0.5 * 10 ** -(decimals + extra) for extra in range(2))
+        values = (row.estimate, *ends)
+        estimate, low, high = (None if value is None else value + (row.threshold or 0) for value in values)
+        signed = row.threshold is None
+        return number(estimate, decimals, signed=signed), interval(low, high, decimals, signed=signed)
+
+    def effect_text(self, row: Comparison, *, at_margin: bool = False) -> str:
+        estimate, ends = self.effect(row, at_margin=at_margin)
+        return estimate if ends == NONE else f"{estimate} ({ends})"
+
+    def effect_cell(self, row: Comparison, *, at_margin: bool = False) -> Cell:
+        return Cell(self.effect_text(row, at_margin=at_margin), order=row.estimate)
