@@ -78,7 +78,7 @@ def parse_numbers(
             if not settled:
                 small, large = sorted(options.values(), key=abs)
                 cause = f"'{cell}' could be {small:g} or {large:g}"
-                fix = "Remove thousands separators, or give every value one more decimal."
+                fix = "Remove thousands separators, or add a trailing zero to a decimal."
                 raise InputError(cause, fix, locate(row))
             options = {mark: options[mark] for mark in settled}
         values.append(next(iter(options.values())))
