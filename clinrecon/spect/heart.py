@@ -130,9 +130,7 @@ class Heart:
             defect[wall] = np.maximum(defect[wall], loss >= 0.5)
             position = centre + (place - (0, 0, self.length / 2)) @ self.axes
             defects.append(
-                Defect(
-                    lesion.territory, position, lesion.angle_deg, lesion.level, lesion.extent, lesion.severity
-                )
+                Defect(lesion.territory, position, lesion.angle_deg, lesion.level, lesion.extent, lesion.severity)
             )
         return Tissues(box, outline, lv, rv, inner * below_valve, defect * lv, uptake, tuple(defects))
 

@@ -52,14 +52,16 @@ def _system_matrix(scanner: Scanner, angles: int) -> SystemMatrix:
 
 def _cached(scanner: Scanner, angle: int) -> sparse.csc_array:
     folder = Path(os.environ.get("CLINRECON_CACHE") or user_cache_path("clinrecon")).expanduser()
-    key = digest(scanner.digest, code_digest(angle_weights.__module__))[:20]
-    path = folder / "system-matrices" / f"{key}-angle{angle}.npz"
+    stem = f"matrix-{scanner.digest[:16]}-angle{angle}"
+    path = folder / "system-matrices" / f"{stem}-{code_digest(angle_weights.__module__)[:16]}.npz"
     try:
         with reading(path, "a cached matrix") as stream:
             return sparse.load_npz(stream)
     except InputError:  # Absent or damaged: the archive's checksums are verified as it is read.
         weights = angle_weights(scanner, angle)
     try:
+        for outdated in path.parent.glob(f"{stem}-*.npz"):
+            outdated.unlink(missing_ok=True)
         with atomic(path) as scratch:
             sparse.save_npz(scratch, weights, compressed=False)
     except OSError as error:
@@ -81,9 +83,7 @@ def read_matrix(path: Path, scanner: Scanner) -> SystemMatrix:
     if stored.ndim != 2 or stored.shape[0] % pixels or stored.shape[1] != voxels:
         cause = f"the matrix has shape {stored.shape}, not {pixels} rows an angle by {voxels} columns"
         transposed = stored.shape[0] == voxels
-        fix = (
-            "Save its transpose." if transposed else "Give a scanner file with its grid, pinholes and pixels."
-        )
+        fix = "Save its transpose." if transposed else "Give a scanner file with its grid, pinholes and pixels."
         raise InputError(cause, fix, path)
     weights = sparse.csr_array(stored)
     check_weights(weights.data, "matrix", path)

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from pydantic import PositiveInt
 from torch import Tensor
-from torch.nn.functional import threshold_
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.settings import Settings
@@ -72,7 +71,7 @@ def back_project(
 
 
 def _iterate(iterations: int, subsets: list[Subset], counts: Tensor) -> Tensor:
-    # The result scales with the counts, so iterate on counts that a uniform image of 1 would give in total.
+    # Start from the uniform image that gives the measured total, and work in units of its level.
     sensitivity = torch.stack([subset.sensitivity for subset in subsets]).sum(dim=0)
     level = (counts.double().sum(dim=0) / sensitivity.double().sum()).float()
     counts = torch.where(level > 0, counts / level, 0)
@@ -81,10 +80,10 @@ def _iterate(iterations: int, subsets: list[Subset], counts: Tensor) -> Tensor:
     for _ in range(iterations):
         for subset, measured, unseen in steps:
             expected = subset.forward(image)
-            ratio = torch.where(expected > 0, measured / expected, 0)
+            ratio = (measured / expected).nan_to_num_(nan=0, posinf=0)  # No voxel can explain those pixels.
             # A voxel that this subset does not see keeps its value.
             image *= subset.back(ratio).mul_(subset.scale).add_(unseen)
-            threshold_(image, _NEGLIGIBLE, 0)
+            torch.threshold_(image, _NEGLIGIBLE, 0)
     return image * level
 
 

@@ -14,9 +14,7 @@ _EDGE_MM = 8
 """Organs fade over this distance, for breathing."""
 
 
-def paint_organs(
-    canvas: Canvas, heart: Array, sex: Sex, state: State, body: Generator, scan: Generator
-) -> None:
+def paint_organs(canvas: Canvas, heart: Array, sex: Sex, state: State, body: Generator, scan: Generator) -> None:
     """Draw the organs around a left ventricle centred at ``heart``.
 
     ``body`` decides the anatomy, and ``scan`` what changes between one subject's scans: uptake, and where the
@@ -60,5 +58,5 @@ def paint_organs(
 
     gut = np.exp(scan.uniform(np.log(0.3), np.log(2.5)))
     for _ in range(5):
-        place = scan.uniform((-55, -50, -125), (50, 30, -60))
-        blob(heart + place, scan.uniform(12, 26, 3) * (1.2, 1.2, 0.8), gut * scan.uniform(0.5, 1.2))
+        loop = scan.uniform((-55, -50, -125), (50, 30, -60))
+        blob(heart + loop, scan.uniform(12, 26, 3) * (1.2, 1.2, 0.8), gut * scan.uniform(0.5, 1.2))

@@ -117,9 +117,7 @@ def torso_phantom(
         long_axis=long_axis,
         anterior=anterior,
         activity=Volume.stack({"image": canvas.coarse(canvas.activity)}, grid.affine),
-        regions=Volume.stack(
-            {name: canvas.coarse(whole(x)) >= 0.5 for name, x in regions.items()}, grid.affine
-        ),
+        regions=Volume.stack({name: canvas.coarse(whole(x)) >= 0.5 for name, x in regions.items()}, grid.affine),
         mbp=float(np.average(parts.uptake, weights=parts.lv)) / blood,
         wall_mm=heart.wall,
         rv_wall_mm=heart.rv_wall,

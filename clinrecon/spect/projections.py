@@ -33,6 +33,8 @@ class Projections:
     def __post_init__(self) -> None:
         if self.counts.ndim != 4:
             raise ValueError(f"counts of shape {self.counts.shape} are not (angle, pinhole, row, column)")
+        if not (np.isfinite(self.counts) & (self.counts >= 0)).all():
+            raise InputError("some counts are negative, NaN or infinite", "Give the counts as acquired.")
 
     @property
     def angles(self) -> int:
@@ -48,9 +50,7 @@ class Projections:
     def thin(self, fraction: float, *, seed: int) -> Self:
         """Keep each count with probability ``fraction``: exactly a scan with that share of the dose or time."""
         if not 0 < fraction <= 1:
-            raise InputError(
-                f"a fraction of {fraction:g} of the counts cannot be kept", "Give one in (0, 1]."
-            )
+            raise InputError(f"a fraction of {fraction:g} of the counts cannot be kept", "Give one in (0, 1].")
         whole = self.counts.astype(np.int64)
         if not np.array_equal(whole, self.counts):
             cause = "the projections are not whole counts, so thinning them would not give Poisson noise"
@@ -97,8 +97,6 @@ def read_projections(path: Path, scanner: Scanner) -> Projections:
     full = (angles, pinholes, rows, columns)
     if counts.shape not in (full, (angles * pinholes, rows, columns), (np.prod(full),)):
         cause = f"the projections have shape {counts.shape}, not (angles, {pinholes}, {rows}, {columns})"
-        raise InputError(
-            cause, "Order the axes so, or give the file of the scanner that acquired them.", path
-        )
+        raise InputError(cause, "Order the axes so, or give the file of the scanner that acquired them.", path)
     check_weights(counts, "projection", path)
     return Projections(counts.reshape(full).astype(np.float32), scanner.digest, exposure)

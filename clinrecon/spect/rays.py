@@ -90,14 +90,10 @@ def _trace_view(maps: _Maps, step: float, view: View, scanner: Scanner) -> Tenso
     gain = _tensor(efficiency(view, view.focal * _RAYS, slope_squared))
     slabs = emitted.unflatten(0, (-1, _SLAB)).sum(dim=1) * gain
     window = _centred((2 * _MARGIN + 1) * _RAYS) / _RAYS
-    blurs = [
-        footprint(window, shadow(view, depth, pitch), 0.1) for depth in depths.reshape(-1, _SLAB).mean(1)
-    ]
+    blurs = [footprint(window, shadow(view, depth, pitch), 0.1) for depth in depths.reshape(-1, _SLAB).mean(1)]
     primary = conv2d(slabs[None], _tensor(np.array(blurs))[None], stride=_RAYS)[0, 0]
 
-    spread = np.exp(
-        -0.5 * ((_centred(pixels)[:, None] - offsets) * distance / view.focal / _SCATTER_SIGMA_MM) ** 2
-    )
+    spread = np.exp(-0.5 * ((_centred(pixels)[:, None] - offsets) * distance / view.focal / _SCATTER_SIGMA_MM) ** 2)
     smooth = _tensor(spread / spread.sum(axis=1, keepdims=True))
     return torch.stack([primary, smooth @ (optical.mul_(emitted).sum(dim=0) * gain) @ smooth.T])
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
@@ -125,18 +125,21 @@ class Scanner(Settings):
     rotation_centre_mm: tuple[float, float] = (0.0, 0.0)
     """Where the gantry's axis crosses the transaxial plane: right of, and in front of, the grid's centre."""
 
-    @field_validator("format_version")
+    @model_validator(mode="before")
     @classmethod
-    def _readable(cls, version: int) -> int:
-        if version > FORMAT_VERSION:
+    def _readable(cls, content: object) -> object:
+        version = content.get("format_version") if isinstance(content, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
             raise ValueError(f"scanner format {version} is newer than {FORMAT_VERSION}; upgrade clinrecon")
-        return version
+        return content
 
     @model_validator(mode="after")
-    def _centre_is_clear(self) -> Self:
+    def _leaves_an_image(self) -> Self:
         nearest = min(pinhole.distance_mm for pinhole in self.pinholes)
         if nearest <= self.support.clearance_mm:
             raise ValueError(f"a pinhole lies {nearest:g} mm from the centre, within the support's clearance")
+        if not self.shown().any():
+            raise ValueError("the support is no thicker than its rim, so every image would be blank")
         return self
 
     @property

@@ -37,7 +37,7 @@ def _view_weights(scanner: Scanner, view: View, voxels: Array, centres: Array) -
     level = np.rint(np.log(depth) / np.log(_DEPTH_RATIO)).astype(np.int32)
     outside = np.maximum(-pixel, pixel - (pixels - 1)).max(axis=0)
 
-    rows, columns, values = [], [], []
+    rows, columns, values = [voxels[:0]], [voxels[:0]], [gain[:0]]  # Empty, for a pinhole that sees nothing.
     for step in np.unique(level):
         distance = _DEPTH_RATIO ** float(step)
         table, reach = _table(shadow(view, distance, pitch), scanner.grid.voxel_mm * view.focal / distance)
@@ -60,7 +60,7 @@ def _table(diameter: float, voxel_width: float) -> tuple[sparse.csr_array, int]:
     reach = int(np.ceil((diameter + voxel_width) / 2))
     side = 2 * reach + 1
     offsets = np.arange(side) - reach + 0.5 - (np.arange(_PHASES)[:, None] + 0.5) / _PHASES
-    shares = footprint(offsets.ravel(), diameter, voxel_width).reshape(_PHASES, side, _PHASES, side)
-    shares = shares.transpose(0, 2, 1, 3).reshape(_PHASES**2, side**2)
+    by_axis = footprint(offsets.ravel(), diameter, voxel_width).reshape(_PHASES, side, _PHASES, side)
+    shares = by_axis.transpose(0, 2, 1, 3).reshape(_PHASES**2, side**2)
     shares[shares < _FAINTEST * shares.max(axis=1, keepdims=True)] = 0
     return sparse.csr_array((shares / shares.sum(axis=1, keepdims=True)).astype(np.float32)), reach
