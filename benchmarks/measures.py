@@ -70,9 +70,7 @@ def main() -> None:
 
     def segmentation() -> list[float]:
         arms = [Evidence(image, reference, image, regions, labels=labels) for regions, labels in pairs]
-        return [
-            value.value for arm in arms for name in SEGMENTATION for value in MEASURES[name]().compute(arm)
-        ]
+        return [value.value for arm in arms for name in SEGMENTATION for value in MEASURES[name]().compute(arm)]
 
     for title, peer, ours in (
         (f"SSIM of {len(image.channels)} volumes (scikit-image)", scikit_image, ssim),

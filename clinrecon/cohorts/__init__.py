@@ -33,9 +33,7 @@ FIRST_TRAINING_SEED = 2**32
 """A study's phantoms have 32-bit seeds, so no study can meet a phantom that a network was trained on."""
 
 
-def open_cohort(
-    settings: CohortSettings, *, seed: int, phantom: str = "brain", training: bool = False
-) -> Cohort:
+def open_cohort(settings: CohortSettings, *, seed: int, phantom: str = "brain", training: bool = False) -> Cohort:
     """List a cohort without reading voxels. A faulty case is listed too, and raises when it is loaded.
 
     Args:
@@ -72,9 +70,7 @@ def _stored(path: Path, settings: CohortSettings) -> Cohort:
     layout = LAYOUTS[settings.layout] if settings.layout else next(candidates, None)
     found = layout.list_cases(path, settings) if layout else []
     if not layout or not found:
-        fix = (
-            "Give a BraTS, Decathlon or BIDS folder, a folder of image files or DICOM folders, or a manifest."
-        )
+        fix = "Give a BraTS, Decathlon or BIDS folder, a folder of image files or DICOM folders, or a manifest."
         raise InputError("no cases were found here", fix, path)
     ((name, count),) = Counter(case.name.casefold() for case in found).most_common(1)
     if count > 1:

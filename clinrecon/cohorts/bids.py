@@ -60,12 +60,8 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
     entries = []
     for folder, sources in sessions.items():
         subject, *session = folder.parent.relative_to(root).parts
-        known = participants.get(subject, {}) | (
-            {"session": session[0].removeprefix("ses-")} if session else {}
-        )
-        runs = {
-            source: _entities(source.path).get("run") for source in sources if source.channels[0] in channels
-        }
+        known = participants.get(subject, {}) | ({"session": session[0].removeprefix("ses-")} if session else {})
+        runs = {source: _entities(source.path).get("run") for source in sources if source.channels[0] in channels}
         repeats = sorted(set(map(str, runs.values())), key=natural) if all(runs.values()) else []
         # Runs are repeat scans only where every channel has them; otherwise two runs are an ambiguity.
         for run in repeats if len(repeats) > 1 and len(runs) > len(channels) else [""]:

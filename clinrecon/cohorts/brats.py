@@ -63,9 +63,7 @@ def _label_files(name: str, found: Found, folder: Path) -> list[Path]:
 def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
     channels, cases = chosen_channels(settings, CONTRASTS), _find(root)
     folders = {name: found[0][1].parent for name, found in cases.items()}
-    for parent in {
-        folder.parent for name, folder in folders.items() if folder.name == name and folder != root
-    }:
+    for parent in {folder.parent for name, folder in folders.items() if folder.name == name and folder != root}:
         for folder in children(parent):
             if folder.is_dir() and (_SINCE_2023.fullmatch(folder.name) or _UNTIL_2019.fullmatch(folder.name)):
                 folders.setdefault(folder.name, folder)

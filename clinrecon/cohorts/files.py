@@ -48,6 +48,4 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
     return stored_cases(entries, settings)
 
 
-FILES = Layout(
-    lambda root: bool(_volumes(root)), _list_cases, "one image file each, taken to be one subject each"
-)
+FILES = Layout(lambda root: bool(_volumes(root)), _list_cases, "one image file each, taken to be one subject each")

@@ -30,9 +30,7 @@ def _path(cell: str, base: Path) -> Path:
     return base / Path(cell.replace("\\", "/")).expanduser()
 
 
-def _file_columns(
-    table: pd.DataFrame, base: Path, named: set[str | None], wanted: set[str]
-) -> dict[str, str]:
+def _file_columns(table: pd.DataFrame, base: Path, named: set[str | None], wanted: set[str]) -> dict[str, str]:
     """The column of each channel and of the labels: one that names image files, or folders of a channel."""
     columns: dict[str, str] = {}
     for column in table.columns:
@@ -64,9 +62,7 @@ def _case_names(table: pd.DataFrame, case: str | None, subjects: list[str], file
         if not repeated.any():
             return names
     fix = "Give each row its own name in a column `case`."
-    raise InputError(
-        "the row has the same case name as an earlier one", fix, locate(table, repeated.idxmax())
-    )
+    raise InputError("the row has the same case name as an earlier one", fix, locate(table, repeated.idxmax()))
 
 
 def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
@@ -75,13 +71,11 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
         raise InputError("the folder holds several manifests", "Give the path of one.", root)
     table = read_table(path, expect=_SUBJECT)
     if table.empty:
-        return []
+        raise InputError("the manifest has no rows", "Add a row for each case.", path)
     subject, case = require_column(table, *_SUBJECT), find_column(table, *_CASE)
     wanted = settings.channels or tuple(settings.series)
     columns = _file_columns(table, path.parent, {subject, case}, set(wanted))
-    rest = attributes(
-        table, [name for name in table.columns if name not in (subject, case, *columns.values())]
-    )
+    rest = attributes(table, [name for name in table.columns if name not in (subject, case, *columns.values())])
     labels = columns.pop(LABELS, None)
     if not columns:
         fix = "Add a column `image`, or one per channel such as `flair`, with paths relative to the table."
@@ -96,9 +90,7 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
     names = _case_names(table, case, subjects, firsts)
     entries = []
     for (number, row), name, person, known in zip(table.iterrows(), names, subjects, rest, strict=True):
-        paths = {
-            c: _path(cell, path.parent) for c in channels if (cell := row[columns["image" if shared else c]])
-        }
+        paths = {c: _path(cell, path.parent) for c in channels if (cell := row[columns["image" if shared else c]])}
         sources = [Source(file, (c,), settings.series.get(c, "")) for c, file in paths.items()]
         if shared and sources and not sources[0].path.is_dir():
             sources = [Source(sources[0].path, channels)]

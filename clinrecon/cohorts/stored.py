@@ -74,12 +74,8 @@ def stored_cases(entries: Sequence[Entry], settings: CohortSettings) -> list[Cas
         entries = [replace(entry, labels=None, label_fault=None) for entry in entries]
     elif settings.labels_path:
         if not settings.labels_path.is_dir():
-            raise InputError(
-                "the folder of labels does not exist", "Check `labels_path`.", settings.labels_path
-            )
-        search = Search(
-            settings.labels_path, settings.labels_pattern, cases=[entry.name for entry in entries]
-        )
+            raise InputError("the folder of labels does not exist", "Check `labels_path`.", settings.labels_path)
+        search = Search(settings.labels_path, settings.labels_pattern, cases=[entry.name for entry in entries])
         entries = [_labelled(entry, search) for entry in entries]
     labelled = any(entry.labels or entry.label_fault for entry in entries)
     return [_case(entry, settings, labelled) for entry in entries]

@@ -66,9 +66,7 @@ def _step(positions: Array, normal: Array, where: Path) -> Array:
         raise InputError(cause, _EXPORT, where)
     even = np.linspace(positions[0], positions[-1], len(positions))
     if not np.abs(positions - even).max() <= _POSITION_TOLERANCE * gaps.mean():
-        cause = (
-            f"a slice is missing or misplaced: the gaps range from {gaps.min():.2f} to {gaps.max():.2f} mm"
-        )
+        cause = f"a slice is missing or misplaced: the gaps range from {gaps.min():.2f} to {gaps.max():.2f} mm"
         raise InputError(cause, _EXPORT, where)
     return even[1] - even[0]
 
@@ -82,11 +80,7 @@ def _frames(path: Path) -> list[_Frame]:
 
 
 def _frame(dataset: Dataset, index: int, pixels: Array, path: Path) -> _Frame:
-    own = (
-        [dataset.PerFrameFunctionalGroupsSequence[index]]
-        if "PerFrameFunctionalGroupsSequence" in dataset
-        else []
-    )
+    own = [dataset.PerFrameFunctionalGroupsSequence[index]] if "PerFrameFunctionalGroupsSequence" in dataset else []
     groups = [*own, *dataset.get("SharedFunctionalGroupsSequence", [])]
 
     def value(macro: str, keyword: str, default: float | None = None) -> Any:

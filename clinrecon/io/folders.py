@@ -36,9 +36,7 @@ def files_under(folder: Path) -> list[Path]:
     for parent, folders, names in os.walk(folder, followlinks=True):
         here = Path(parent).resolve()
         folders[:] = [
-            name
-            for name in folders
-            if not is_hidden(name) and not here.is_relative_to((here / name).resolve())
+            name for name in folders if not is_hidden(name) and not here.is_relative_to((here / name).resolve())
         ]
         found += [Path(parent, name) for name in names if not is_hidden(name)]
     return sorted(found, key=natural)

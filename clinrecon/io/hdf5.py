@@ -26,9 +26,7 @@ def read_hdf5(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
             stored = np.asarray(file[name][()]) if name else None
             spacing = _spacing(file["ismrmrd_header"][()]) if "ismrmrd_header" in file else [1.0] * 3
     except (OSError, TypeError, ValueError, ZeroDivisionError, ElementTree.ParseError):
-        raise InputError(
-            "the file is truncated or is not fastMRI-style HDF5", "Copy it again.", path
-        ) from None
+        raise InputError("the file is truncated or is not fastMRI-style HDF5", "Copy it again.", path) from None
     if stored is None or stored.dtype.kind not in "iufc":
         raise InputError("the file holds no image", f"Store it as the dataset `{DATASETS[0]}`.", path)
     slices = (np.abs(stored) if stored.dtype.kind == "c" else stored).astype(np.float32)
@@ -46,8 +44,7 @@ def _spacing(header: bytes | str) -> list[float]:
     root = ElementTree.fromstring(header)
     space = "{*}encoding/{*}reconSpace/{*}"
     sizes = [
-        (root.findtext(f"{space}fieldOfView_mm/{{*}}{a}"), root.findtext(f"{space}matrixSize/{{*}}{a}"))
-        for a in "yxz"
+        (root.findtext(f"{space}fieldOfView_mm/{{*}}{a}"), root.findtext(f"{space}matrixSize/{{*}}{a}")) for a in "yxz"
     ]
     return [float(extent) / float(count) or 1.0 if extent and count else 1.0 for extent, count in sizes]
 
@@ -65,7 +62,7 @@ def placed_like(volume: Volume, reference: Volume, where: Path) -> Volume:
         raise InputError(cause, _AXES, where)
     stored, target = volume.slices[0], reference[volume.channels[0]].T
     views = [stored, stored.swapaxes(1, 2)][: 1 + (stored.shape[1] == stored.shape[2])]
-    flips = [tuple(np.flatnonzero(axes)) for axes in np.ndindex(2, 2, 2)]
+    flips = [tuple(np.flatnonzero(axes).tolist()) for axes in np.ndindex(2, 2, 2)]
     misfits = [_misfit(np.flip(view, axes), target) for view in views for axes in flips]
     if min(misfits) < 0.5 * misfits[0] - 1e-4:
         raise InputError("the image is mirrored or transposed relative to the reference", _AXES, where)

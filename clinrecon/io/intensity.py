@@ -28,11 +28,7 @@ _TOLERANCE, _WIDEST_TOLERANCE = 0.08, 0.6
 
 
 def describe_rule(rule: IntensityRule | None) -> str:
-    return (
-        _SENTENCES[rule]
-        if rule is None or isinstance(rule, str)
-        else f"Intensities were multiplied by {rule:g}."
-    )
+    return _SENTENCES[rule] if rule is None or isinstance(rule, str) else f"Intensities were multiplied by {rule:g}."
 
 
 def scale_mismatch(image: Volume, reference: Volume) -> dict[str, float]:

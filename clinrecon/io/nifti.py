@@ -41,14 +41,14 @@ def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
         version = nib.Nifti2Image if content[4:7] == b"n+2" else nib.Nifti1Image
         image = version.from_bytes(content)
         if image.get_data_dtype().kind == "c":
-            data = np.abs(image.dataobj).astype(np.float32)
+            data: Array = np.abs(image.dataobj).astype(np.float32)
         else:
             data = image.get_fdata(dtype=np.float32)
         affine = image.affine.copy()
         affine[:3] *= _MILLIMETRES.get(int(image.header["xyzt_units"]) % 8, 1)
     except FileNotFoundError:
         raise InputError("the file does not exist", "Check the path.", path) from None
-    except _DAMAGE:
+    except _DAMAGE:  # type: ignore[misc]  # isal declares its error as an instance
         raise InputError("the file is truncated or is not NIfTI", "Copy or export it again.", path) from None
     data = data.reshape(*(*data.shape, 1, 1)[:3], -1, order="F")
     if data.shape[3] != len(channels):

@@ -82,9 +82,7 @@ def register(
     centred[:3, 3] = moving_centre - centre
     motion = _optimise(moving, fixed, centre, max(np.eye(4), centred, key=correlation)[:3, 3], seed)
     furthest = np.linalg.norm(motion @ points - points, axis=0).max()
-    if furthest < _NEGLIGIBLE_VOXELS * reference.spacing.min() or correlation(np.eye(4)) >= correlation(
-        motion
-    ):
+    if furthest < _NEGLIGIBLE_VOXELS * reference.spacing.min() or correlation(np.eye(4)) >= correlation(motion):
         motion = np.eye(4)
     if (score := correlation(motion)) < settings.least_correlation:
         cause = f"registration failed: the correlation is {score:.2f}, below {settings.least_correlation:g}"
@@ -96,9 +94,7 @@ def register(
 
 def _coarse(volume: Volume, channel: str) -> Volume:
     """One channel averaged over blocks of about 2 mm, and scaled to a largest value of 1."""
-    blocks = np.maximum(
-        np.minimum(_WORKING_MM / volume.spacing + 0.01, np.divide(volume.shape, 16)), 1
-    ).astype(int)
+    blocks = np.maximum(np.minimum(_WORKING_MM / volume.spacing + 0.01, np.divide(volume.shape, 16)), 1).astype(int)
     counts = volume.shape // blocks
     if counts.min() < 4:
         raise InputError("the image has too few slices to be registered", "Leave registration out.")

@@ -82,21 +82,15 @@ class Search:
     cases: Collection[str] = ()
     conditions: Collection[str] = ()
 
-    def image(
-        self, case: str, channels: Sequence[str], *, condition: str = "", method: str = ""
-    ) -> list[Source]:
+    def image(self, case: str, channels: Sequence[str], *, condition: str = "", method: str = "") -> list[Source]:
         """One source that holds every channel, or one source per channel."""
         whole, parts = self._candidates(case, channels, condition, method)
         if len(whole) == 1 and whole[0].is_dir() and not any(parts.values()):
             alone = len(channels) == 1
-            return [
-                Source(whole[0], (name,), self.series.get(name, "" if alone else name)) for name in channels
-            ]
+            return [Source(whole[0], (name,), self.series.get(name, "" if alone else name)) for name in channels]
         return self._resolve(case, whole, tuple(channels), parts, "image")
 
-    def regions(
-        self, case: str, regions: Sequence[str], *, condition: str = "", method: str = ""
-    ) -> list[Source]:
+    def regions(self, case: str, regions: Sequence[str], *, condition: str = "", method: str = "") -> list[Source]:
         """One source of label values, or one binary source per region."""
         whole, parts = self._candidates(case, [*regions, LABELS], condition, method)
         files = [path for path in whole + parts.pop(LABELS) if not path.is_dir()]
@@ -107,14 +101,8 @@ class Search:
     ) -> list[Source]:
         options = [[Source(path, held)] for path in whole]
         if parts and all(parts.values()):
-            options.append(
-                [Source(paths[0], (name,), self.series.get(name, "")) for name, paths in parts.items()]
-            )
-        rivals = (
-            [option[0].path for option in options]
-            if options[1:]
-            else max(parts.values(), key=len, default=[])
-        )
+            options.append([Source(paths[0], (name,), self.series.get(name, "")) for name, paths in parts.items()])
+        rivals = [option[0].path for option in options] if options[1:] else max(parts.values(), key=len, default=[])
         if len(rivals) > 1:
             fix = "Keep one of them, or say which is meant with `pattern`."
             raise InputError(f"several files could be the {what}", fix, " and ".join(map(str, rivals)))
@@ -122,9 +110,7 @@ class Search:
             missing = ", ".join(name for name, paths in parts.items() if not paths)
             cause = f"there is no file for {missing}" if any(parts.values()) else f"there is no {what}"
             fix = "Name it <case>.nii.gz or <case>_<channel>.nii.gz, or describe your names with `pattern`."
-            raise InputError(
-                cause, "Check `pattern`." if self.pattern else fix, f"{self.folder}, case {case}"
-            )
+            raise InputError(cause, "Check `pattern`." if self.pattern else fix, f"{self.folder}, case {case}")
         return options[0]
 
     def _candidates(
@@ -157,7 +143,7 @@ class Search:
         """The condition's subfolder; or ``folder`` itself, unless it is divided into other conditions."""
         return _subfolders(folder, [condition]) or ([] if _subfolders(folder, self.conditions) else [folder])
 
-    def _matches(self, pattern: str, fields: Mapping[str, str]) -> list[Path]:
+    def _matches(self, pattern: str, fields: dict[str, str]) -> list[Path]:
         pieces = _FIELD.split(pattern)
         found = self.folder.glob("".join(glob.escape(fields[p]) if p in fields else p for p in pieces))
         case = fields["{case}"]

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from clinrecon.core.errors import InputError
-from clinrecon.core.volume import Volume
+from clinrecon.core.volume import Array, Volume
 from clinrecon.io.folders import HDF5, files_under, has_suffix
 from clinrecon.io.grid import onto_grid, reoriented
 from clinrecon.io.hdf5 import placed_like
@@ -55,7 +55,7 @@ def read_channels(
     parts = [source.read(like) for source in sources]
     if len(parts) == 1:
         return parts[0].select(channels)
-    arrays = {}
+    arrays: dict[str, Array] = {}
     for source, part in zip(sources, parts, strict=True):
         placed = on_shared_grid(part, parts[0], source.path, resample=resample)
         arrays |= {channel: placed[channel] for channel in placed.channels}

@@ -1,12 +1,13 @@
 """The width of an image's strongest in-plane edges."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter, map_coordinates
+from scipy.ndimage import binary_fill_holes, distance_transform_edt, gaussian_filter, map_coordinates
 
 from clinrecon.core.volume import Array
 
 _SLICES = 24
 _EDGES_PER_SLICE = 100
+_FEWEST_EDGES = 20
 _SAMPLES_PER_SIDE = 48
 _SMOOTHING_MM = 1.5
 
@@ -17,6 +18,8 @@ def rise_distances(slices: Array, pixel: Array, reach: float) -> Array:
     A step blurred by a Gaussian rises over 1.683 sigma. Edges are found in a smoothed copy, so that noise
     does not choose them, and measured in the image itself.
 
+    The outline counts only in an object without inner edges, since skull stripping makes it perfectly sharp.
+
     Args:
         slices: Axes (slice, row, column).
         pixel: Millimetres between rows and between columns.
@@ -25,15 +28,21 @@ def rise_distances(slices: Array, pixel: Array, reach: float) -> Array:
     signal = np.abs(slices).mean(axis=(1, 2))
     filled = np.flatnonzero(signal >= 0.25 * signal.max())
     chosen = filled[:: -(-len(filled) // _SLICES)]
-    rises = [_rises(_profiles(slices[k], pixel, reach)) for k in chosen]
-    return np.concatenate(rises) * reach / _SAMPLES_PER_SIDE
+    for outline in (False, True):
+        rises = np.concatenate([_rises(_profiles(slices[k], pixel, reach, outline)) for k in chosen])
+        if len(rises) >= _FEWEST_EDGES:
+            break
+    return rises * reach / _SAMPLES_PER_SIDE
 
 
-def _profiles(image: Array, pixel: Array, reach: float) -> Array:
-    """Rising profiles through the ridges of the strongest 5% of the gradient, with axes (edge, sample)."""
-    gradient = np.array(np.gradient(gaussian_filter(image, _SMOOTHING_MM / pixel), *pixel))
+def _profiles(image: Array, pixel: Array, reach: float, outline: bool) -> Array:
+    """Rising profiles through the gradient's ridges above a quarter of its peak, with axes (edge, sample)."""
+    smooth = gaussian_filter(image, _SMOOTHING_MM / pixel)
+    gradient = np.array(np.gradient(smooth, *pixel))
     strength = np.hypot(*gradient)
-    strong = strength > max(np.percentile(strength, 95), 0.25 * strength.max())
+    strong = strength > 0.25 * strength.max()
+    if not outline:
+        strong &= distance_transform_edt(binary_fill_holes(smooth > smooth.mean()), pixel) > reach
     centres = np.array(np.nonzero(strong))
     normals = gradient[:, strong] / strength[strong] / pixel[:, None]
     beside = [map_coordinates(strength, centres + side * pixel.min() * normals, order=1) for side in (-1, 1)]

@@ -170,8 +170,6 @@ class PaperSsim(_Fidelity):
 
     def score(self, channel: _Channel) -> float:
         similarity = SliceSimilarity(*channel.image.shape[1:])
-        slices = zip(
-            channel.image, channel.reference, channel.low.tolist(), channel.high.tolist(), strict=True
-        )
+        slices = zip(channel.image, channel.reference, channel.low.tolist(), channel.high.tolist(), strict=True)
         scores = [similarity(a - low, b - low, 2 * (high - low)) for a, b, low, high in slices if high > low]
         return float(np.mean(scores))

@@ -75,9 +75,7 @@ def cropped_pair(region: str, predicted: Array, truth: Array, steps: Array, suff
 def segmentation(evidence: Evidence) -> Volume:
     """The arm's regions, which a measure of them cannot do without."""
     if evidence.regions is None:
-        raise InputError(
-            "there is no segmentation to measure", "Add a `segmenter`, or leave the measure out."
-        )
+        raise InputError("there is no segmentation to measure", "Add a `segmenter`, or leave the measure out.")
     return evidence.regions
 
 

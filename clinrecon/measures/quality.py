@@ -108,9 +108,7 @@ class Snr(_OverNoise):
 
     def definitions(self) -> dict[str, str]:
         where = f"region {self.signal}" if self.signal else _FOREGROUND
-        return {
-            "snr": f"The mean in {where} over the noise, on the arm's own grid. {self._noise_definition()}"
-        }
+        return {"snr": f"The mean in {where} over the noise, on the arm's own grid. {self._noise_definition()}"}
 
     def compute(self, evidence: Evidence) -> list[Value]:
         values = []
@@ -141,9 +139,7 @@ class Cnr(_OverNoise):
             around = _region(evidence, self.background) if self.background else _shell(mask, evidence.native)
             for channel, target in targets.items():
                 other = around if self.background else around & evidence.shared(_foregrounds)[channel]
-                contrast = _mean(evidence, channel, mask) - _mean(
-                    evidence, channel, _filled(other, "the background")
-                )
+                contrast = _mean(evidence, channel, mask) - _mean(evidence, channel, _filled(other, "the background"))
                 values.append(Value(target, "cnr", abs(contrast) / noise[channel]))
         return values
 
@@ -183,7 +179,8 @@ class Sharpness(Measure):
     def definitions(self) -> dict[str, str]:
         return {
             "sharpness": "One over the median 20% to 80% rise distance of in-plane profiles across the arm's "
-            f"strongest edges, {self.reach_mm:g} mm to each side, on its own grid."
+            f"strongest edges, {self.reach_mm:g} mm to each side, on its own grid. The object's outline is used "
+            "only if it has no edges inside."
         }
 
     def compute(self, evidence: Evidence) -> list[Value]:
@@ -204,8 +201,8 @@ class ScanTime(Measure):
 
     def compute(self, evidence: Evidence) -> list[Value]:
         text = evidence.attributes.get("scan_time", "").strip()
-        match = re.fullmatch(r"(?:(\d+):(?=[0-5]\d(?!\d)))?(\d+(?:[.,]\d{1,2}|\.\d{4,})?) ?s?", text)
-        if not match:
+        match = re.fullmatch(r"(?:(\d+):(?=[0-5]\d(?!\d)))?(\d+(?:[.,]\d+)?) ?s?", text)
+        if not match or re.fullmatch(r"\d[.,]\d{3} ?s?", text):
             cause = f"the scan time '{text}' is not understood" if text else "the arm has no scan time"
             raise InputError(cause, "Give `scan_time` in seconds or as minutes:seconds, such as 95 or 1:35.")
         return [Value("image", "scan_time", 60 * int(match[1] or 0) + float(match[2].replace(",", ".")))]

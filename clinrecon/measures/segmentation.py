@@ -15,10 +15,8 @@ _NIKOLOV = (
     "learning algorithm development and validation study. J Med Internet Res 2021;23:e26151."
 )
 _HD95 = {
-    "directed": "The larger of the two directed 95th percentiles of the distance between border voxels, "
-    "as in MONAI.",
-    "pooled": "The 95th percentile of the distances between border voxels, both directions pooled, "
-    "as in MedPy.",
+    "directed": "The larger of the two directed 95th percentiles of the distance between border voxels, as in MONAI.",
+    "pooled": "The 95th percentile of the distances between border voxels, both directions pooled, as in MedPy.",
     "area_weighted": "The larger of the two directed 95th percentiles of the distance between surface "
     "elements, weighted by their area, as in BraTS 2023.",
 }
@@ -47,9 +45,7 @@ class _Score(Measure):
         values = []
         for pair in evidence.shared(pairs):
             by_rule = self.worst if any(pair.counts) else self.best
-            values.append(
-                pair.value(self.metric, by_rule if pair.emptiness else self.score(pair), pair.emptiness)
-            )
+            values.append(pair.value(self.metric, by_rule if pair.emptiness else self.score(pair), pair.emptiness))
         return values
 
 

@@ -55,9 +55,7 @@ class SliceSimilarity:
         both *= both_squared
         score /= both
         # The last six windows of a row wrap round into the next.
-        return float(
-            self._scratch[0].reshape(self._rows, -1)[:rows, : 1 - WINDOW].sum(axis=0).mean(dtype=float) / rows
-        )
+        return float(self._scratch[0].reshape(self._rows, -1)[:rows, : 1 - WINDOW].sum(axis=0).mean(dtype=float) / rows)
 
     def _sum_windows(self, values: Array) -> None:
         """Replace each value by the sum over the window that starts there, as 3 + 3 + 1 along each axis."""

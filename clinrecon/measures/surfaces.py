@@ -18,7 +18,7 @@ def bounding_box(mask: Array, margin: int = 0) -> tuple[slice, ...]:
     depth = np.flatnonzero(mask.any(axis=(1, 2)))
     if not len(depth):
         return (slice(0, 0),) * 3
-    shadow = mask[depth[0] : depth[-1] + 1].any(axis=0)
+    shadow: Array = np.logical_or.reduce(mask[depth[0] : depth[-1] + 1])
     spans = depth, np.flatnonzero(shadow.any(axis=1)), np.flatnonzero(shadow.any(axis=0))
     return tuple(slice(max(span[0] - margin, 0), span[-1] + 1 + margin) for span in spans)
 

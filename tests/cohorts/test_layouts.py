@@ -42,9 +42,7 @@ def test_phantoms_do_not_depend_on_their_number_and_training_ones_are_apart():
     few, many, training = cohort(1), cohort(3), cohort(3, training=True)
     assert few[0].simulated
     assert few[0].load().image.channels == ("t2",)
-    np.testing.assert_array_equal(
-        few[0].load().image.data, pickle.loads(pickle.dumps(many[0].load))().image.data
-    )
+    np.testing.assert_array_equal(few[0].load().image.data, pickle.loads(pickle.dumps(many[0].load))().image.data)
     assert len({case.recipe for case in many + training}) == 6
     assert len({case.load().image.data.tobytes() for case in many + training}) == 6
 
@@ -117,9 +115,7 @@ FAULTS = {
     "truncated": lambda files: files[0].write_bytes(files[0].read_bytes()[:500]),
     "NaN": lambda files: nifti(files[2], voxels() * np.nan),
     "blank": lambda files: nifti(files[2], voxels() * 0),
-    "channel t2 and channel flair differ in affine": lambda f: nifti(
-        f[3], voxels(), motion(shift=(1, 0, 0)) @ AFFINE
-    ),
+    "channel t2 and channel flair differ in affine": lambda f: nifti(f[3], voxels(), motion(shift=(1, 0, 0)) @ AFFINE),
     "differ in shape": lambda files: nifti(files[3], voxels()[1:]),
     "the labels and channel flair differ": lambda files: nifti(files[4], label_values(1), np.eye(4)),
     "unknown labels": lambda files: nifti(files[4], label_values(1, 7)),

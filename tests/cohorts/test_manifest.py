@@ -80,7 +80,7 @@ def test_one_column_may_hold_several_channels(listed, tmp_path):
     [
         ("who,image\na,s/0.nii\n", "no column 'subject'"),
         ("subject,age\na,3\n", "no column names image files"),
-        ("subject,image\n", "no cases"),
+        ("subject,image\n", "no rows"),
         ("subject,image\na,s/0.nii\n,s/1.nii\n", "row 3.*empty"),
         ("subject,image\na,s/0.nii\nA,s/1.nii\n", "row 3.*letter case"),
         ("subject,image\na,s/0.nii\na,s/0.nii\n", "row 3.*same case name"),

@@ -57,15 +57,11 @@ def dicom(folder, array, affine=AFFINE, *, enhanced=False, **elements):
     spacing = np.linalg.norm(lps[:3, :3], axis=0)
     orientation = {"ImageOrientationPatient": (lps[:3, :2] / spacing[:2]).T.round(8).ravel().tolist()}
     measures = {"PixelSpacing": spacing[1::-1].round(6).tolist(), "SliceThickness": 0.7}
-    places = [
-        {"ImagePositionPatient": (lps @ (0, 0, k, 1))[:3].round(6).tolist()} for k in range(array.shape[2])
-    ]
+    places = [{"ImagePositionPatient": (lps @ (0, 0, k, 1))[:3].round(6).tolist()} for k in range(array.shape[2])]
     scales = [{"RescaleSlope": 0.5, "RescaleIntercept": -k} for k in range(array.shape[2])]
     stored = (2 * (array + np.arange(array.shape[2]))).T.astype(np.uint16)
     order = np.random.default_rng(1).permutation(len(stored))
-    common = (
-        {"Modality": "MR", "SeriesInstanceUID": generate_uid(), "SeriesNumber": 1} | IDENTIFIERS | elements
-    )
+    common = {"Modality": "MR", "SeriesInstanceUID": generate_uid(), "SeriesNumber": 1} | IDENTIFIERS | elements
     folder.mkdir(parents=True, exist_ok=True)
 
     def save(kind, pixels, name, **own):

@@ -33,9 +33,7 @@ def test_nifti_round_trip_is_exact(tmp_path):
 
 
 def test_nifti_2_complex_values_and_metres(tmp_path):
-    image = nib.Nifti2Image(
-        (voxels() * (0.6 + 0.8j)).astype(np.complex64), np.diag([1e-3] * 3 + [1]) @ AFFINE
-    )
+    image = nib.Nifti2Image((voxels() * (0.6 + 0.8j)).astype(np.complex64), np.diag([1e-3] * 3 + [1]) @ AFFINE)
     image.header.set_xyzt_units("meter")
     nib.save(image, tmp_path / "a.nii")
     back = read_image(tmp_path / "a.nii")
@@ -63,9 +61,7 @@ def test_oblique_unsorted_dicom(tmp_path, enhanced):
 def test_dicom_stacked_downwards_lands_on_the_same_voxels(tmp_path):
     affine = OBLIQUE @ np.diag([1, 1, -1, 1])
     dicom(tmp_path, voxels(), affine)
-    np.testing.assert_array_equal(
-        onto_grid(read_image(tmp_path), volume(voxels(), affine))["image"], voxels()
-    )
+    np.testing.assert_array_equal(onto_grid(read_image(tmp_path), volume(voxels(), affine))["image"], voxels())
 
 
 @pytest.mark.parametrize("enhanced", [False, True])

@@ -27,9 +27,7 @@ def score(name, image, reference, **settings):
 @pytest.fixture(scope="module")
 def images():
     reference = np.pad(brain_phantom(2, shape=(91, 120, 4))[0]["t2"], ((0, 0), (0, 0), (1, 1))).astype(float)
-    return gaussian_filter(reference, (2, 0, 0)) + np.random.default_rng(0).normal(
-        5, 9, reference.shape
-    ), reference
+    return gaussian_filter(reference, (2, 0, 0)) + np.random.default_rng(0).normal(5, 9, reference.shape), reference
 
 
 @pytest.mark.parametrize("scale", [1e-8, 1, 1e5])
@@ -38,9 +36,7 @@ def test_equal_to_scikit_image(images, scale):
     peak = reference.max()
     ssim = [structural_similarity(image[..., k], reference[..., k], data_range=peak) for k in range(1, 5)]
     assert score("ssim", image, reference) == pytest.approx(np.mean(ssim), abs=1e-6)
-    assert score("psnr", image, reference) == pytest.approx(
-        peak_signal_noise_ratio(reference, image, data_range=peak)
-    )
+    assert score("psnr", image, reference) == pytest.approx(peak_signal_noise_ratio(reference, image, data_range=peak))
     assert score("nmse", image, reference) == pytest.approx(normalized_root_mse(reference, image) ** 2, 1e-5)
 
 

@@ -23,9 +23,7 @@ def arm(pixel=(0.5, 0.5), blur=0.01, noise=0.0, **fields):
     r, coarse = radius((1, 1))
     labels = Volume.stack({"insert": r < 14, "ring": (r > 25) & (r < 45), "absent": r < 0}, coarse)
     blank = Volume(np.zeros((1, *r.shape), np.float32), coarse)
-    return Evidence(
-        blank, blank, Volume(image[None].astype(np.float32), affine), **{"labels": labels} | fields
-    )
+    return Evidence(blank, blank, Volume(image[None].astype(np.float32), affine), **{"labels": labels} | fields)
 
 
 def values(name, evidence, **settings):
@@ -49,6 +47,13 @@ def test_sharpness_of_a_gaussian_edge_depends_on_neither_grid_nor_noise(pixel, b
     assert values("sharpness", arm(pixel, blur, noise)) == pytest.approx({"image": 1 / (1.683 * blur)}, 0.05)
 
 
+def test_sharpness_ignores_a_masks_edge_unless_there_is_no_other():
+    r, affine = radius((1, 1))
+    for image in ((100 + 100 * ndtr((15 - r) / 1.5)) * (r < 50), 100 * ndtr((40 - r) / 1.5)):
+        native = Volume(image[None].astype(np.float32), affine)
+        assert values("sharpness", Evidence(native, native, native))["image"] == pytest.approx(0.396, 0.03)
+
+
 @pytest.mark.parametrize(("text", "seconds"), [("95", 95), ("1:35", 95), ("95.5 s", 95.5), ("95,5", 95.5)])
 def test_scan_time(text, seconds):
     assert values("scan_time", arm(attributes={"scan_time": text})) == {"image": seconds}
@@ -59,6 +64,7 @@ def test_scan_time(text, seconds):
     [
         ("scan_time", {}, {}, "no scan time"),
         ("scan_time", {"attributes": {"scan_time": "3 min"}}, {}, "not understood"),
+        ("scan_time", {"attributes": {"scan_time": "1.200"}}, {}, "not understood"),
         ("roi_mean", {"labels": None}, {}, "no labels"),
         ("roi_mean", {}, {"regions": ["rign"]}, "Did you mean 'ring'"),
         ("snr", {}, {}, "no measurable noise"),

@@ -27,21 +27,15 @@ def regions(mask, spacing=(1, 1, 1)):
 
 
 def rows(name, predicted, settings=None, **fields):
-    return MEASURES[name](**settings or {}).compute(
-        Evidence(predicted, predicted, predicted, predicted, **fields)
-    )
+    return MEASURES[name](**settings or {}).compute(Evidence(predicted, predicted, predicted, predicted, **fields))
 
 
 def scores(name, predicted, truth, spacing=(1, 1, 1), **settings):
-    return [
-        row.value for row in rows(name, regions(predicted, spacing), settings, labels=regions(truth, spacing))
-    ]
+    return [row.value for row in rows(name, regions(predicted, spacing), settings, labels=regions(truth, spacing))]
 
 
 def blobs(seed):
-    field, change = gaussian_filter(
-        np.random.default_rng(seed).normal(size=(2, 22, 19, 12)), 1.5, axes=(1, 2, 3)
-    )
+    field, change = gaussian_filter(np.random.default_rng(seed).normal(size=(2, 22, 19, 12)), 1.5, axes=(1, 2, 3))
     return field + change > np.percentile(field + change, 90), field > np.percentile(field, 80)
 
 
@@ -89,21 +83,15 @@ def test_pooled_equals_distance_transforms():
 def test_real_predictions_equal_monai(data):
     cases = open_cohort(CohortSettings(path=data / "brats" / "test", channels=["t1"]), seed=0).cases
     labels = cases[0].load().labels
-    predicted = label_map("brats2023").regions(
-        read_image(data / "brats" / "predictions" / f"{cases[0].name}.nii.gz")
-    )
+    predicted = label_map("brats2023").regions(read_image(data / "brats" / "predictions" / f"{cases[0].name}.nii.gz"))
     for name, expected in by_monai(predicted["TC"], labels["TC"], (1, 1, 1)).items():
         assert rows(name, predicted, labels=labels)[1].value == pytest.approx(expected, 1e-5)
 
 
-@pytest.mark.parametrize(
-    ("name", "best", "worst"), [("dice", 1, 0), ("iou", 1, 0), ("nsd", 1, 0), ("hd95", 0, 374)]
-)
+@pytest.mark.parametrize(("name", "best", "worst"), [("dice", 1, 0), ("iou", 1, 0), ("nsd", 1, 0), ("hd95", 0, 374)])
 def test_empty_masks_follow_brats_2023(name, best, worst):
     empty, full = regions(boxes()), regions(boxes((5, 5, 5, 4)))
-    found = [
-        rows(name, a, labels=b)[0] for a, b in ((empty, empty), (empty, full), (full, empty), (full, full))
-    ]
+    found = [rows(name, a, labels=b)[0] for a, b in ((empty, empty), (empty, full), (full, empty), (full, full))]
     assert [row.value for row in found] == [best, worst, worst, best]
     assert len({row.note for row in found}) == 4
     assert not found[3].note
@@ -120,10 +108,7 @@ def test_without_labels_the_metric_is_agreement():
     (row,) = rows("dice", arm, reference_regions=reference)
     assert (row.metric, row.value) == ("dice_agreement", 0.5)
     assert rows("dice", reference, reference_regions=reference, is_reference=True) == []
-    assert (
-        rows("dice", reference, labels=arm, reference_regions=reference, is_reference=True)[0].metric
-        == "dice"
-    )
+    assert rows("dice", reference, labels=arm, reference_regions=reference, is_reference=True)[0].metric == "dice"
     with pytest.raises(InputError, match="neither labels nor"):
         rows("dice", arm)
 

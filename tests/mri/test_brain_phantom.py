@@ -47,9 +47,7 @@ def test_a_seed_is_one_patient_on_every_grid():
     for shape, slice_mm in (((80, 80, 20), None), ((100, 120, 70), 3.0)):
         labels = brain_phantom(5, shape=shape, slice_mm=slice_mm)[1]
         indices = np.argwhere(labels["WT"])
-        found.append(
-            (*nib.affines.apply_affine(labels.affine, indices.mean(0)), len(indices) * labels.voxel_ml)
-        )
+        found.append((*nib.affines.apply_affine(labels.affine, indices.mean(0)), len(indices) * labels.voxel_ml))
     assert found[0] == pytest.approx(found[1], rel=0.05, abs=1)
     first, again, other = (brain_phantom(seed, shape=(40, 40, 3))[0].data for seed in (5, 5, 6))
     assert np.array_equal(first, again)

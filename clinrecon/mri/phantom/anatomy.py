@@ -73,9 +73,7 @@ def grow_anatomy(rng: np.random.Generator, grid: Grid, points: Points, displaced
     folia = np.sin(1.25 * length(0.55 * x, y + 24, z + 36) + 1.5 * grid.noise(rng, 6))
     hindbrain = inside(cerebellum + 0.8)
     grey += hindbrain * (inside(-cerebellum - 13 - 5 * folia, 5) - grey)
-    fluid += hindbrain * (
-        inside(-cerebellum - 10, 8) * (0.2 + 0.5 * atrophy) * inside(0.7 - folia, 1) - fluid
-    )
+    fluid += hindbrain * (inside(-cerebellum - 10, 8) * (0.2 + 0.5 * atrophy) * inside(0.7 - folia, 1) - fluid)
     grey, fluid = grey * inside(-stem), fluid * inside(-stem)
 
     width = 0.65 + 1.3 * atrophy
@@ -92,14 +90,10 @@ def grow_anatomy(rng: np.random.Generator, grid: Grid, points: Points, displaced
 
     sinus = length(outer[0] / 1.3, cerebrum + 2.5) - 3 + 0.03 * np.maximum(y, 0)
     vessels = inside(sinus) * inside(1.2 * np.maximum(y, 0) - z - 12)
-    vessels = np.maximum(
-        vessels, fluid * inside(np.abs(grid.noise(rng, 5)) - 0.08, 0.3) * inside(0.2 - ragged, 1)
-    )
+    vessels = np.maximum(vessels, fluid * inside(np.abs(grid.noise(rng, 5)) - 0.08, 0.3) * inside(0.2 - ragged, 1))
     plexus = inside(tube(half, _CHOROID_PLEXUS) + 0.6 * ragged)
     fluid = np.maximum(fluid, inside(ventricles))
-    return Anatomy(
-        envelope < 0, grey, nuclei, np.minimum(lining, 1), fluid, np.maximum(vessels, 0.6 * plexus)
-    )
+    return Anatomy(envelope < 0, grey, nuclei, np.minimum(lining, 1), fluid, np.maximum(vessels, 0.6 * plexus))
 
 
 def _cerebrum(half: Points) -> Array:
@@ -114,7 +108,7 @@ def _cerebrum(half: Points) -> Array:
 
 def _sulci(rng: np.random.Generator, points: Points, depth: Array, variation: Array) -> Array:
     """Distance from winding sheets that run inwards from the surface, each to a depth of its own."""
-    axes = [np.arange(-reach, reach + 1, _FOLD_LATTICE_MM, np.float32) for reach in REACH_MM]
+    axes = [np.arange(-reach, reach + 1, _FOLD_LATTICE_MM, dtype=np.float32) for reach in REACH_MM]
     pattern = Grid(*axes).noise(rng, 6.5)
     pattern -= 0.8 * uniform_filter(pattern, 11)
     sheets = pattern / (length(*np.gradient(pattern, _FOLD_LATTICE_MM)) + 0.02)

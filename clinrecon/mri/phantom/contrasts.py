@@ -46,9 +46,7 @@ def paint(rng: np.random.Generator, grid: Grid, anatomy: Anatomy, tumour: Tumour
         for tissue, share in shares.items():
             image += share * (rng.uniform(*_SIGNAL[tissue][channel]) - image)
         water = -0.6 if CHANNELS[channel] in ("t1", "t1ce") else 1.0
-        image *= (
-            1 + water * (0.02 + 0.05 * tumour.whole) * coarse + water * (0.02 + 0.08 * tumour.core) * fine
-        )
+        image *= 1 + water * (0.02 + 0.05 * tumour.whole) * coarse + water * (0.02 + 0.08 * tumour.core) * fine
         if CHANNELS[channel] == "t1ce":
             image *= 1 + 0.17 * tumour.enhancing * fine
         image *= np.exp(rng.uniform(0.02, 0.07) * grid.noise(rng, 55))
