@@ -34,17 +34,16 @@
   if cell.detail != "" { linebreak(); text(size: 0.88em, fill: grey, whole(cell.detail)) }
 }
 
-#let show-table(item) = block(above: 1.6em, below: 1.6em, breakable: item.rows.len() > 14, {
+#let show-table(item) = block(above: 1.6em, below: 1.6em, breakable: item.rows.len() > 10, {
   block(sticky: true, below: 0.7em, caption("Table", item))
   let count = item.columns.len()
-  let widest = range(count).map(i => calc.max(4, ..item.rows.map(row => row.at(i).text.clusters().len())))
-  set text(size: if widest.sum() > 95 and item.labels < 3 and count > 4 { 6.2pt } else { 7.2pt })
-  set par(leading: 0.45em)
   // Columns share the width by their longest text; a sentence counts for less, since it wraps.
-  let shares = widest.enumerate().map(((i, width)) => (calc.min(if i < item.labels { 45 } else { 60 },
-    calc.max(width, ..item.rows.map(row => 0.88 * row.at(i).detail.len() * 0.85), calc.min(item.columns.at(i).len(), 9))) + 3) * 1fr)
+  let widths = range(count).map(i => 3 + calc.min(45, calc.max(calc.min(item.columns.at(i).len(), 9),
+    ..item.rows.map(row => calc.max(row.at(i).text.clusters().len(), 0.88 * row.at(i).detail.clusters().len())))))
+  set text(size: calc.clamp(880 / widths.sum(), 5.8, 7.2) * 1pt)
+  set par(leading: 0.45em)
   table(
-    columns: shares,
+    columns: widths.map(width => width * 1fr),
     inset: (x: 3pt, y: 3.6pt),
     align: (x, y) => (if x < item.labels { left } else { right }) + (if y == 0 { bottom } else { top }),
     stroke: (x, y) => (top: if y == 0 { 0.9pt + ink } else if y == 1 { 0.5pt + ink } else { 0.4pt + rule }),
@@ -67,7 +66,7 @@
 } else if item.kind == "figure" {
   block(above: 1.6em, below: 1.6em, width: 100%, breakable: false, {
     align(center, image(bytes(item.svg), format: "svg", alt: item.title))
-    block(above: 0.5em, caption("Figure", item))
+    block(above: 0.7em, caption("Figure", item))
   })
 } else if item.kind == "table" {
   show-table(item)
@@ -77,5 +76,8 @@
 #block(below: 1.8em, text(size: 9.5pt, fill: grey, report.subtitle))
 #for (index, section) in report.sections.enumerate() {
   if index > 0 { heading(section.title) }
-  for item in section.blocks { show-block(item) }
+  for (position, item) in section.blocks.enumerate() {
+    let introduces = position == 0 and item.kind == "text" and section.blocks.len() > 1
+    if introduces { block(sticky: true, show-block(item)) } else { show-block(item) }
+  }
 }

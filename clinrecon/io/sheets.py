@@ -39,6 +39,8 @@ def read_sheets(path: Path) -> list[Sheet]:
         raise InputError("the file does not exist", "Check the path.", path) from None
     except IsADirectoryError:
         raise InputError("this is a folder, not a table", "Give a CSV, TSV or xlsx file.", path) from None
+    if not content:
+        return []
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
         return _worksheets(content, path)
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])

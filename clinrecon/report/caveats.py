@@ -12,7 +12,7 @@ from clinrecon.stats.verdicts import REJECTED, WITHHELD
 
 
 def caveats(context: Context) -> list[str]:
-    checks = (_changes, _simulation, _losses, _sensitivity, _robustness, _networks)
+    checks = (_changes, _simulation, _losses, _withheld, _sensitivity, _robustness, _networks)
     return [text for check in checks for text in check(context)] + context.record.notes
 
 
@@ -33,7 +33,7 @@ def _changes(context: Context) -> Iterator[str]:
             if before.get(key) != after.get(key)
         ]
         if changes:
-            yield f"The analysis was changed on {later.date[:10]}, after results had been seen: {listed(changes)}."
+            yield f"The analysis was changed on {later.date[:10]}, after the first run: {listed(changes)}."
 
 
 def _simulation(context: Context) -> Iterator[str]:
@@ -49,6 +49,13 @@ def _losses(context: Context) -> Iterator[str]:
         yield f"Of {counted(len(cases), 'case')}: {listed(parts)}. See Cases."
 
 
+def _withheld(context: Context) -> Iterator[str]:
+    rows = [row for row in context.analysis.main if row.verdict == WITHHELD and row is not context.analysis.primary]
+    if rows:
+        reasons = dict.fromkeys(context.study.withheld(row.endpoint, *row.arms) for row in rows)
+        yield f"No verdict is given on {counted(len(rows), 'comparison')}. {' '.join(reasons)}"
+
+
 def _sensitivity(context: Context) -> Iterator[str]:
     """Non-inferiority means little in a study that cannot tell any arm from the reference."""
     rows = [row for row in context.analysis.focused if row.acceptable and row.verdict != WITHHELD and row.p is not None]
@@ -62,14 +69,15 @@ def _sensitivity(context: Context) -> Iterator[str]:
         if row.verdict in REJECTED
         or (row.threshold is None and (row.p_adjusted or 0) <= alpha and sign * (row.estimate or 0) >= 0)
     ]
+    degraded.sort(key=lambda row: -abs(row.estimate or 0))
+    found = "worse" if sign else "different"
     # An arm that is worse only because its failures were given the worst score shows nothing about the measure.
     if arms := [context.subject_of(row) for row in degraded if not row.n_failed]:
-        found = "worse" if sign else "different"
         yield f"The study can detect degradation: {endpoint} is significantly {found} for {listed(arms, 3)}."
     else:
         yield (
-            f"The study told no arm from the reference on {endpoint}, so it has not shown that it could detect "
-            "degradation. A deliberately degraded arm would show that."
+            f"No arm was measured as significantly {found} on {endpoint}, so the study has not shown that it "
+            "could detect degradation. A deliberately degraded arm would show that."
         )
 
 

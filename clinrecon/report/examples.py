@@ -15,6 +15,7 @@ MOST_ARMS = 6
 class Example:
     title: str
     case: CaseRecord
+    rule: str
 
 
 def shown_arms(context: Context) -> list[tuple[str, str]]:
@@ -28,7 +29,8 @@ def shown_arms(context: Context) -> list[tuple[str, str]]:
 
 def _losses(context: Context) -> dict[str, float]:
     """How badly each case fared on the endpoint in focus: in the leading arm, or else over all arms."""
-    study, lead, losses = context.study, context.leading, {}  # type: ignore[var-annotated]
+    study, lead = context.study, context.leading
+    losses: dict[str, list[float]] = {}
     for endpoint, scores in study.scores.items():
         if endpoint._replace(condition="") != context.analysis.focus or (lead and lead.endpoint != endpoint):
             continue
@@ -45,18 +47,19 @@ def _losses(context: Context) -> dict[str, float]:
     return {code: float(np.mean(values)) for code, values in losses.items()}
 
 
-def choose_examples(context: Context) -> tuple[list[Example], str]:
-    """The median and the worst case among those whose images were kept, and the rule in words."""
+def choose_examples(context: Context) -> list[Example]:
+    """The median and the worst case among those whose images were kept."""
     kept = [case for case in context.record.cases if case.images_kept and not case.excluded]
     losses, focus, lead = _losses(context), context.analysis.focus, context.leading
     ranked = sorted((case for case in kept if case.code in losses), key=lambda case: losses[case.code])
     if focus is None or len(ranked) < 2:
         rule = "Too few cases have both images and scores to rank them, so the first is shown."
-        return [Example("Example case", case) for case in (ranked or kept)[:1]], rule
+        return [Example("Example case", case, rule) for case in (ranked or kept)[:1]]
     arm = f"for {context.subject_of(lead)}" if lead else "averaged over the arms"
     among = "all " if len(ranked) == len(losses) else "the "
     among += counted(len(ranked), "case") + ("" if len(ranked) == len(losses) else " whose images were kept")
-    rule = (
-        f"Cases are chosen by rule: the median and the worst result in {context.endpoint(focus)} {arm}, among {among}."
-    )
-    return [Example("Median case", ranked[(len(ranked) - 1) // 2]), Example("Worst case", ranked[-1])], rule
+    rule = f"result in {context.endpoint(focus)} {arm}, among {among}."
+    return [
+        Example("Median case", ranked[(len(ranked) - 1) // 2], f"The median {rule}"),
+        Example("Worst case", ranked[-1], f"The worst {rule}"),
+    ]

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from html import escape
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +11,7 @@ import pandas as pd
 from clinrecon.core.files import write_text
 from clinrecon.io.tables import write_table
 from clinrecon.report.model import Cell, Figure, Report, Table
+from clinrecon.report.wording import sentence
 
 _WRITTEN = ".exported"
 _LATEX = str.maketrans(
@@ -71,8 +74,14 @@ def _frame(table: Table) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[name for name, _ in columns])
 
 
+def _marked(svg: str, marks: str) -> str:
+    """A figure that leaves the report keeps the marks of its pages."""
+    text = f'<text x="2" y="100%" dy="-2" font-family="sans-serif" font-size="5">{escape(marks)}</text>'
+    return svg.replace("</svg>", f"{text}</svg>") if marks else svg
+
+
 def _write(root: Path, report: Report, coded: pd.DataFrame) -> Iterator[Path]:
-    taken = {("table", "per_case")}
+    taken, marks = {("table", "per_case")}, " ".join(map(sentence, report.marks))
     write_table(path := root / "tables" / "per_case.csv", coded)
     yield path
     for block in (block for section in report.sections for block in section.blocks):
@@ -83,11 +92,11 @@ def _write(root: Path, report: Report, coded: pd.DataFrame) -> Iterator[Path]:
             name += "_"
         taken.add((block.kind, name))
         if isinstance(block, Figure):
-            write_text(path := root / "figures" / f"{name}.svg", block.svg)
+            write_text(path := root / "figures" / f"{name}.svg", _marked(block.svg, marks))
         else:
             write_table(path := root / "tables" / f"{name}.csv", _frame(block))
             yield path
-            write_text(path := path.with_suffix(".tex"), to_latex(block))
+            write_text(path := path.with_suffix(".tex"), to_latex(replace(block, caption=f"{block.caption} {marks}")))
         yield path
 
 

@@ -6,6 +6,7 @@ from clinrecon.core.errors import InputError
 from clinrecon.core.rundir import RunDirectory
 from clinrecon.io.tables import write_table
 from clinrecon.report.build import ReportResult, write_report
+from clinrecon.report.render import template_folders
 from clinrecon.stats.comparison import PAIRED_FORM
 from clinrecon.stats.study import Study
 
@@ -14,6 +15,7 @@ def report_table(study: Study, source: Path, out: Path, *, templates: Path | Non
     """Store ``study``, as read from ``source``, in ``out`` and report on it. Earlier analyses there are kept."""
     run, analyses = RunDirectory(out), []
     run.claim()
+    template_folders(templates)
     if run.record.exists():
         earlier = run.read_record()
         analyses = earlier.analyses

@@ -16,7 +16,8 @@ from clinrecon.core.files import bundled
 from clinrecon.report.model import Browser, Report, Section, Table, Viewer
 
 
-def _folders(templates: Path | None) -> list[Path]:
+def template_folders(templates: Path | None) -> list[Path]:
+    """Where templates are looked for, in order."""
     if templates and not templates.is_dir():
         raise InputError("there is no such folder of templates", "Check the path.", templates)
     return [*filter(None, [templates]), bundled("templates")]
@@ -33,7 +34,7 @@ def _plain(value: Any) -> Any:
 def to_html(report: Report, templates: Path | None = None) -> str:
     """Files in ``templates`` take the place of the bundled ones of the same name."""
     environment = SandboxedEnvironment(
-        loader=FileSystemLoader(_folders(templates)),
+        loader=FileSystemLoader(template_folders(templates)),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -54,7 +55,7 @@ def _for_paper(section: Section) -> Section:
 
 def to_pdf(report: Report, templates: Path | None = None) -> bytes:
     """The report without its interactive parts and folded tables. Typst reads it as JSON, so text stays text."""
-    source = next(path for folder in _folders(templates) if (path := folder / "report.typ").is_file())
+    source = next(path for folder in template_folders(templates) if (path := folder / "report.typ").is_file())
     sections = [section for section in map(_for_paper, report.sections) if section.blocks]
     content = json.dumps(vars(report) | {"sections": sections}, default=_plain)
     fonts = [str(Path(matplotlib.get_data_path()) / "fonts" / "ttf")]

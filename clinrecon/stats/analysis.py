@@ -79,9 +79,11 @@ def _on_primary(study: Study, endpoint: Endpoint) -> bool:
 
 def _focus(study: Study) -> Endpoint | None:
     def preference(endpoint: Endpoint) -> tuple[bool, ...]:
+        chosen = endpoint.metric == study.measured(study.settings.focus or "")
         with_margin = endpoint.metric in study.settings.margins
         fidelity = study.metrics[endpoint.metric].against_reference
-        return _on_primary(study, endpoint), with_margin, endpoint.metric in _CLINICAL_FIRST, not fidelity
+        clinical = endpoint.metric in _CLINICAL_FIRST
+        return _on_primary(study, endpoint), chosen, with_margin, clinical, not fidelity
 
     return max(study.scores, key=preference)._replace(condition="") if study.scores else None
 

@@ -48,6 +48,7 @@ def check_analysis(
     measured = dict.fromkeys([*metrics, *(name.removesuffix(AGREEMENT) for name in metrics)])
     by_metric = targets if isinstance(targets, Mapping) else dict.fromkeys(metrics, targets)
     every_target = dict.fromkeys(target for each in by_metric.values() for target in each)
+    known("focus", filter(None, [analysis.focus]), measured)
     known("margins", analysis.margins, measured)
     known("metrics", analysis.metrics, measured)
     if not isinstance(analysis.sweep, bool):

@@ -13,11 +13,11 @@ from clinrecon.io.numbers import Decimal, as_number, is_missing
 from clinrecon.io.tables import find_column, fold, locate, require_column, to_numbers
 from clinrecon.stats.settings import STRATA
 
-SUBJECT = ("subject", "subject_id", "patient", "patient_id", "participant", "participant_id", "id", "case", "case_id")
+SUBJECT = ("subject", "subject_id", "patient", "patient_id", "participant", "participant_id", "case", "case_id", "id")
 _ROLES = {
     "case": ("case", "case_id", "scan", "scan_id", "visit", "session", "repeat", "replicate"),
     "slice": ("slice", "slice_id", "slice_index", "slice_idx", "slice_number", "slice_no"),
-    "condition": ("condition", "acceleration", "mask"),
+    "condition": ("condition", "acceleration"),
     "method": ("method", "arm", "reconstruction", "model", "algorithm"),
     "target": ("target", "region", "structure", "roi", "channel", "contrast"),
     "metric": ("metric", "measure"),
@@ -44,7 +44,7 @@ class Layout:
 
 def spelling(label: str) -> str:
     """What two spellings of one label share. Unlike in a column name, punctuation counts."""
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
 def metric_name(label: str) -> str:
@@ -83,7 +83,9 @@ def _numeric(table: pd.DataFrame, columns: Iterable[str]) -> list[str]:
     numeric = []
     for column in columns:
         given = [cell for cell in table[column].unique()[:200] if not is_missing(cell)]
-        if given and 2 * sum(as_number(re.split(r"[\s%]", cell)[0]) is not None for cell in given) >= len(given):
+        if given and 2 * sum(as_number(re.split(r"[\s%]", cell)[0].strip("()-")) is not None for cell in given) >= len(
+            given
+        ):
             numeric.append(column)
     return numeric
 

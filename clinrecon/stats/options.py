@@ -15,6 +15,14 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value != []}
 
 
+def _metric(given: str | None, names: list[str]) -> str:
+    if not given and len(names) > 1:
+        raise InputError("the table holds several metrics", f"Name one with --metric. {suggest('', names)}")
+    if (metric := respelled(metric_name(given or names[0]), names)) not in names:
+        raise InputError(f"the table has no metric '{metric}'", suggest(metric, names))
+    return metric
+
+
 def with_options(
     base: AnalysisSettings,
     study: Study,
@@ -37,29 +45,21 @@ def with_options(
         general: Top-level settings.
     """
     content = base.model_dump(exclude_defaults=True) | _given(**general)
-    choices = {
-        role: [name for name in study.rows[role].unique() if name != study.record.reference or role != "method"]
-        for role in endpoint
-    }
-    named = {role: respelled(name, choices[role]) for role, name in _given(**endpoint).items()}
+    tried = study.rows[study.rows["method"] != study.record.reference]
+    named = {role: respelled(name, tried[role].unique()) for role, name in _given(**endpoint).items()}
     limits, declared = _given(**limits), _given(**declared)
     if metric or named or limits or declared:
-        names = list(study.metrics)
-        metric = metric or (base.primary.metric if base.primary else names[0] if len(names) == 1 else None)
-        if metric is None:
-            raise InputError("the table holds several metrics", f"Name one with --metric. {suggest('', names)}")
-        if (metric := respelled(metric_name(metric), names)) not in names:
-            raise InputError(f"the table has no metric '{metric}'", suggest(metric, names))
+        metric = _metric(metric or (base.primary and base.primary.metric), list(study.metrics))
+        targets = tried.loc[tried["metric"] == metric, "target"].nunique()
+        single = targets == 1 and len(tried[["method", "condition", "stratum"]].drop_duplicates()) == 1
         if declared:
             content.setdefault("metrics", {}).setdefault(metric, {}).update(declared)
-        rows = study.rows[(study.rows["metric"] == metric) & (study.rows["method"] != study.record.reference)]
-        single = len(rows[list(endpoint)].drop_duplicates()) == 1 and all(
-            len(choices[role]) == 1 for role in choices if role != "target"
-        )
-        if base.primary or named or "threshold" in limits or (single and (limits or len(names) > 1)):
+        if base.primary or named or "threshold" in limits or (limits and single):
             content["primary"] = content.get("primary", {}) | named | limits | {"metric": metric}
         elif limits:
             content.setdefault("margins", {})[metric] = limits["margin"]
+        if "primary" not in content and len(study.metrics) > 1:
+            content["focus"] = metric
     try:
         return AnalysisSettings.model_validate(content)
     except ValidationError as error:

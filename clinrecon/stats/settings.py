@@ -83,6 +83,8 @@ class AnalysisSettings(Settings):
 
     primary: Primary | None = None
     """The primary endpoint. Its margin or threshold also judges the other arms, as secondary comparisons."""
+    focus: str | None = None
+    """Without a primary endpoint, the metric that page one and the figures follow."""
     test: TestName = "paired_t"
     """`welch` and `mann_whitney` are for independent groups; on paired data they appear as a replication."""
     alpha: float = Field(0.05, gt=0, lt=0.5)

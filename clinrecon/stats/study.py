@@ -79,10 +79,11 @@ class Study:
             return
         found = self.measurements.groupby("metric", sort=False)["target"].unique()
         targets = {str(metric): list(each) for metric, each in found.items()}
-        if len(self.failures):
-            declared = [*self.record.channels, *self.record.regions]
-            unmeasured = [name for name in self.record.definitions if self.measured(name) not in targets]
-            targets |= dict.fromkeys(unmeasured, declared)
+        declared = [*self.record.channels, *self.record.regions]
+        unmeasured = [name for name in self.record.definitions if self.measured(name) not in targets]
+        targets |= dict.fromkeys(unmeasured, declared)
+        if len(self.failures) and (primary := self.settings.primary) and primary.target in declared:
+            targets.get(self.measured(primary.metric), []).append(primary.target)
         check_analysis(
             self.settings,
             conditions=self.conditions,

@@ -58,6 +58,8 @@ def read_study(
     """
     table = read_table(path, expect=SUBJECT, sheet=sheet)
     table = table.drop(columns=list({require_column(table, name) for name in ignore}))
+    if table.empty:
+        raise InputError("the table has a header and no rows", "Add a row per subject and method.", path)
     roles = find_roles(table, reference)
     summary = table[roles["subject"]].map(fold).isin(_SUMMARIES)
     notes = [f"Summary rows of the table were left out: {summary.sum()}."] if summary.any() else []
@@ -77,7 +79,10 @@ def read_study(
         rows[role] = _one_spelling(rows[role])
     reference = _reference(rows, reference, path)
     rows = _shared_reference(_paired_units(rows), reference)
-    notes += _repeats(rows, table, [column for column in layout.others if column not in kept.values()])
+    unused = [column for column in layout.others if column not in kept.values()]
+    notes += _repeats(rows, table, unused)
+    if unused and "value" not in roles:
+        notes.append(f"These columns were not read as measurements: {', '.join(unused)}.")
     rows = rows.assign(
         **{f"attribute {name}": table[column].loc[rows.index].to_numpy() for name, column in kept.items()}
     )
@@ -143,9 +148,8 @@ def _natural(text: str) -> list[Any]:
 
 def _study(rows: pd.DataFrame, reference: str, attributes: list[str], notes: list[str]) -> Study:
     identity = ["subject", "case", *STRATA]
-    firsts = (
-        rows.groupby(identity, as_index=False).max(numeric_only=False) if attributes else rows.drop_duplicates(identity)
-    )
+    described_by = [f"attribute {name}" for name in attributes]
+    firsts = rows.sort_values(described_by, ascending=False).drop_duplicates(identity)  # empty cells last
     scans = sorted(firsts.to_dict("records"), key=lambda scan: [_natural(scan[role]) for role in identity])
     subjects = {name: f"S{index:03}" for index, name in enumerate(dict.fromkeys(s["subject"] for s in scans), 1)}
     cases: dict[tuple[str, ...], CaseRecord] = {}

@@ -58,7 +58,7 @@ def forest(
     span = axes.get_xlim()
     axes.set(xlim=span, ylim=(len(lines) - 0.4, -0.6), yticks=[], xlabel=shortened(axis, 80))
     axes.spines["left"].set_visible(False)
-    axes.locator_params(axis="x", nbins=max(3, round(2 * (right - left))))
+    axes.locator_params(axis="x", nbins=max(3, round(1.4 * (right - left))))
 
     def write(inches: float, row: float, text: str, **style: Any) -> None:
         axes.text((inches - left) / (right - left), row, text, transform=axes.get_yaxis_transform(), **style)

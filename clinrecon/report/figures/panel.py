@@ -15,6 +15,7 @@ from clinrecon.core.volume import Array
 from clinrecon.report.figures.style import WIDTH, drawing, shortened
 
 ERROR_GAIN = 10
+_DIMMED = 0.55
 _OUTLINES = ("#56b4e9", "#f0e442", "#ff6e3a", "#00d9a0", "#e89cd0")
 
 
@@ -59,7 +60,7 @@ def panel(
     )
     axes.set_axis_off()
     gap = 0.008
-    edge_peak = float(np.quantile(_edges(reference), 0.995)) or 1.0
+    edge_peak = float(np.quantile(_edges(reference), 0.985)) or 1.0
 
     def write(x: float, y: float, text: str, **style: Any) -> None:
         axes.text(x, y, text, **{"ha": "center", "va": "center"} | style)
@@ -72,7 +73,7 @@ def panel(
         for name, mask in (masks or {}).items():
             loops: Any = contour_generator(z=np.pad(mask, 1), line_type="Separate").lines(0.5)
             lines = [(loop - 0.5) * scale + (extent[0], extent[3]) for loop in loops]
-            axes.add_collection(LineCollection(lines, colors=outline_colour(regions.index(name)), linewidths=0.6))
+            axes.add_collection(LineCollection(lines, colors=outline_colour(regions.index(name)), linewidths=0.7))
         return axes.imshow(image, colours, vmin=0, vmax=1, extent=extent, interpolation="none", aspect="auto")
 
     last, errors = len(rows) - 1, None
@@ -82,7 +83,7 @@ def panel(
         tile(0, index, column.image)
         tile(1, index, _edges(column.image) / edge_peak)
         if regions:
-            tile(2, index, column.image, masks=column.regions)
+            tile(2, index, _DIMMED * column.image.clip(0, 1), masks=column.regions)
         if index:
             errors = tile(last, index, ERROR_GAIN * np.abs(column.image - reference), "inferno")
         backing = {"facecolor": "black", "alpha": 0.6, "pad": 1, "linewidth": 0}
@@ -97,7 +98,7 @@ def panel(
             bbox=backing,
         )
     if labels:
-        tile(last, 0, reference, masks=labels)
+        tile(last, 0, _DIMMED * reference.clip(0, 1), masks=labels)
         write(0.04, last + 0.97, "cohort's labels", ha="left", va="bottom", color="white", size=6.5, bbox=backing)
     for row, name in enumerate(rows):
         write(-0.12 / width, row + 0.5, name, rotation=90)

@@ -16,6 +16,7 @@ from clinrecon.stats.subgroups import break_down, subject_levels
 from clinrecon.stats.verdicts import WITHHELD, margin_alpha
 
 _MOST_PANELS = 8
+_FEW = 12
 
 
 def endpoint(context: Context) -> Section:
@@ -92,6 +93,8 @@ def _sample_size(context: Context, row: Comparison) -> Iterator[Block]:
             f"If the truth is as observed ({observed}), a t-test needs {usual} subjects to {aim} with 80% power, "
             f"and {high} with 90%. With the SD at its upper 80% confidence limit, 90% power needs {cautious}."
         )
+        if usual < _FEW:
+            text += f" Plan for at least {_FEW}: a smaller study says little about rare large losses."
     yield Text(text, "A confirmatory study")
 
 

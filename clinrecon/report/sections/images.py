@@ -21,7 +21,7 @@ from clinrecon.report.model import Block, Figure, Section, Text, Viewer, ViewerA
 from clinrecon.report.slab import Slab, slice_totals
 from clinrecon.report.wording import number, sentence
 
-_WINDOW_QUANTILE = 0.995
+_WINDOW_QUANTILE = 0.999
 _BORDER = 8
 
 
@@ -36,9 +36,9 @@ class _Arm:
 
 
 def images(context: Context) -> Section:
-    examples, rule = choose_examples(context)
-    blocks: list[Block] = [Text(rule)] if examples else []
-    for example in examples:
+
+    blocks: list[Block] = []
+    for example in choose_examples(context):
         try:
             blocks.extend(list(_show(context, example)))
         except InputError as error:
@@ -121,6 +121,9 @@ def _show(context: Context, example: Example) -> Iterator[Block]:
     )
     if focus and any(column.score for column in columns):
         caption += f" Numbers are {context.endpoint(focus, unit=True)} over the whole case."
+    caption = f"{example.rule} {caption}"
+    if regions:
+        caption += " Images under outlines are dimmed."
     title = f"{example.title}: {case.code}"
     yield Figure(f"images_{example.title.split()[0].lower()}", title, caption, svg)
 

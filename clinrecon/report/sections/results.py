@@ -8,7 +8,7 @@ import numpy as np
 from clinrecon.report.context import Context
 from clinrecon.report.figures.plots import Series, distributions
 from clinrecon.report.model import Block, Cell, Figure, Section, Table, Text, cells
-from clinrecon.report.wording import NONE, TESTS, listed, number, p_cell, stars, tone
+from clinrecon.report.wording import NONE, TESTS, listed, number, p_cell, percent, stars, tone
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.scores import Endpoint
 
@@ -121,15 +121,16 @@ def _distributions(context: Context) -> Iterator[Figure]:
     if grid:
         names = {each.method: each.title for groups in grid.values() for group in groups.values() for each in group}
         caption = (
-            "Boxes span the quartiles, with a bar at the median; markers are subjects. In a large study, whiskers "
-            "span the central 95% and only the subjects beyond them are drawn."
+            "Boxes span the quartiles, with a bar at the median. Markers are subjects; those that a whisker "
+            "covers, the central 95% of a large study, are not drawn."
         )
         yield Figure("distributions", "Distributions", caption, distributions(grid, dict(sorted(names.items()))))
 
 
 def _comparisons(context: Context) -> Iterator[Table]:
     everything = context.analysis.comparisons
-    limited = [row for row in everything if row.acceptable and row not in context.analysis.focused]
+    focused = set(context.analysis.focused)
+    limited = [row for row in everything if row.acceptable and row not in focused]
     if limited and len(everything) > _LONGEST_ON_PAPER:
         yield _listing(
             context, "secondary_margins", "Secondary endpoints with a margin", limited, 2 * _LONGEST_ON_PAPER
@@ -161,4 +162,7 @@ def _listing(context: Context, name: str, title: str, rows: list[Comparison], lo
     columns = ["Endpoint", "Arm", "n", f"Estimate ({context.ci})", "p", "Adjusted p"]
     columns += ["Adjusted p, margin"] * margins + ["Verdict"]
     caption = " ".join(["n counts subjects.", *(f"Note {index}: {note}" for index, note in enumerate(notes, 1))])
+    if any(row.acceptable and row.better == "neither" for row in rows):
+        level = percent(1 - 2 * context.settings.alpha)
+        caption += f" Equivalence rests on the narrower {level} interval, which comparisons.csv gives."
     return Table(name, title, caption, columns, body, labels=2, folded=len(rows) > longest)
