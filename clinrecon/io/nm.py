@@ -98,9 +98,7 @@ def _affine(dataset: pydicom.Dataset, path: Path) -> Array:
     affine[:3, :3] = directions * (between_columns, between_rows, between_slices)
     affine[:3, 3] = numbers("ImagePositionPatient", 3)
     square = np.allclose(directions.T @ directions, np.eye(3), atol=0.01)
-    if not (
-        square and np.isfinite(affine).all() and min(between_rows, between_columns, abs(between_slices)) > 0
-    ):
+    if not (square and np.isfinite(affine).all() and min(between_rows, between_columns, abs(between_slices)) > 0):
         raise InputError("the orientation or the voxel spacing is invalid", _EXPORT, path)
     return LPS_TO_RAS @ affine
 

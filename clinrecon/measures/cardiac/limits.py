@@ -37,9 +37,7 @@ class ScanKind(BaseModel):
     @classmethod
     def of(cls, attributes: Mapping[str, str], *, simulated: bool) -> Self:
         """From a case's attributes, in any letter case. Others than ``MATCHED`` are ignored."""
-        return cls(
-            simulated=simulated, **{key: attributes.get(key, "").strip().casefold() for key in MATCHED}
-        )
+        return cls(simulated=simulated, **{key: attributes.get(key, "").strip().casefold() for key in MATCHED})
 
     def __str__(self) -> str:
         stated = [f"{key} {value}" for key in MATCHED if (value := getattr(self, key))]
@@ -92,12 +90,11 @@ class Normals(Stored):
         alike = [scan for scan in self.scans if scan.kind.simulated == kind.simulated]
         if self.scans and not alike:
             theirs, ours = ("patients", "phantoms") if kind.simulated else ("phantoms", "patients")
-            raise NoLimitsError(
-                f"limits from {theirs} are never applied to {ours}", f"Build them from {ours}."
-            )
+            raise NoLimitsError(f"limits from {theirs} are never applied to {ours}", f"Build them from {ours}.")
         matching = [scan for scan in alike if scan.kind == kind]
         if alike and not matching:
-            keys = " and ".join(min((kind.differences(scan.kind) for scan in alike), key=len))
+            nearest = min((kind.differences(scan.kind) for scan in alike), key=len)
+            keys = " and ".join(nearest)
             fix = "State these for both the scan and the normals, or build limits that match."
             raise NoLimitsError(f"the nearest normal scans differ from this one in {keys}", fix)
         maps = {scan.subject: scan.values for scan in reversed(matching) if scan.subject not in without}

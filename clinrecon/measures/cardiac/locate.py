@@ -92,9 +92,7 @@ def _require_plausible_grid(image: Volume) -> None:
     extent = image.spacing * image.shape
     if not (image.voxel_ml > 0 and extent.min() >= 40 and extent.max() <= 1000 and image.spacing.max() <= 12):
         cause = "the image spans {:.0f} x {:.0f} x {:.0f} mm".format(*extent)
-        cause += " in voxels of {:.3g} x {:.3g} x {:.3g} mm, which is no cardiac volume".format(
-            *image.spacing
-        )
+        cause += " in voxels of {:.3g} x {:.3g} x {:.3g} mm, which is no cardiac volume".format(*image.spacing)
         raise VentricleNotFoundError(cause, "Check the voxel size in the header, or crop to the chest.")
 
 

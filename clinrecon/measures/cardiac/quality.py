@@ -68,12 +68,10 @@ def _likeness(field: Field, shell: Shell, level: float) -> float:
     """Uptake is capped at the wall's level, so that hotter gut nearby weighs little."""
     margin = 22
     sideways = np.linspace(-1, 1, 25) * (shell.radius + margin)
-    lateral, anterior, depth = np.meshgrid(
-        sideways, sideways, np.linspace(-margin, shell.length + margin, 30)
-    )
+    lateral, anterior, depth = np.meshgrid(sideways, sideways, np.linspace(-margin, shell.length + margin, 30))
     points = shell.apex + np.stack([lateral, anterior, -depth], axis=-1) @ shell.axes
     distance, past_base = shell.distance(points), depth - shell.rim(np.arctan2(anterior, lateral))
     near = (distance < margin) & (past_base < 10)
-    model = np.exp(-0.5 * ((distance[near] + 1) / 7) ** 2) * expit(-past_base[near] / 4)
+    model = np.exp(-0.5 * ((distance[near] + 1) / max(7, shell.radius / 4)) ** 2) * expit(-past_base[near] / 4)
     image = np.minimum(field(points[near]) / level, 1)
     return float(np.corrcoef(image, model)[0, 1]) if min(image.std(), model.std()) > 1e-6 else 0.0

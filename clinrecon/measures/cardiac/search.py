@@ -33,9 +33,7 @@ def candidates(field: Field) -> list[Candidate]:
     """
     corners = np.array(list(np.ndindex(2, 2, 2))) * np.subtract(field.coefficients.shape, 1)
     corners = apply_affine(np.linalg.inv(field.to_voxels), corners)
-    lines = [
-        np.arange(low, high + 1, _STEP_MM) for low, high in zip(corners.min(0), corners.max(0), strict=True)
-    ]
+    lines = [np.arange(low, high + 1, _STEP_MM) for low, high in zip(corners.min(0), corners.max(0), strict=True)]
     points = np.stack(np.meshgrid(*lines, indexing="ij"), axis=-1)
     contrast = _local_contrast(field(points).astype(np.float32))
 
@@ -81,5 +79,5 @@ def _templates() -> list[tuple[Shell, Array]]:
                 distance, within = shell.distance(offsets), shell.depth(offsets) < shell.length
                 wall = np.exp(-0.5 * (distance / 3.5) ** 2) * within
                 cavity = (distance < -0.55 * radius) * within
-                templates.append((shell, np.float32(wall / wall.sum() - 0.5 * cavity / cavity.sum())))
+                templates.append((shell, (wall / wall.sum() - 0.5 * cavity / cavity.sum()).astype(np.float32)))
     return templates

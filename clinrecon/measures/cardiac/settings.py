@@ -10,6 +10,8 @@ WALL_MM = 4
 """How far the wall is sampled on each side of the mid-wall surface."""
 ABSENT = 0.7
 """The loss of uptake, as a share of the normal mean, that scores 4."""
+EDGE_LOSS = (0.2, 0.35)
+"""The least and the greatest loss at which a defect's edge is drawn."""
 
 
 class PerfusionSettings(Settings):
@@ -38,13 +40,15 @@ class PerfusionSettings(Settings):
                 f"myocardial peak, which is the {PEAK_PERCENTILE}th percentile over that surface."
             ),
             "segment_uptake": "Mean of the polar map over an AHA segment, in per cent of the myocardial peak.",
-            "defect_extent": (
-                f"Share of the mid-wall surface below the normal limit: the mean less {self.deviations:g} SD of "
-                "matching normal scans, widened to a prediction limit for their number."
-            ),
             "defect_size": (
-                "WLCQ-style: the area by which the circumferential profiles fall below the normal limit, over "
-                "the area under that limit. It combines extent and severity."
+                "WLCQ-style: the area by which the circumferential profiles fall below the normal limit, "
+                "over the area under that limit, so it combines extent and severity. The limit is the mean "
+                f"less {self.deviations:g} SD of matching normal scans, widened for their number."
+            ),
+            "defect_extent": (
+                "Share of the mid-wall surface that is below the normal limit and has lost half as much "
+                "uptake as its defect's deepest point. That edge is kept between losses of "
+                f"{EDGE_LOSS[0]:.0%} and {EDGE_LOSS[1]:.0%}."
             ),
             "tpd": (
                 "Mean severity over the mid-wall surface, as a share of 4. Severity is 0 above the normal limit; "

@@ -80,16 +80,16 @@ class Shell:
         reach = np.linalg.norm(sphere, axis=-1)
         return (reach - 1) * reach / np.maximum(np.linalg.norm(sphere @ self._to_sphere, axis=-1), 1e-9)
 
-    def fitted(self, points: Array, weights: Array, *, fixed_axis: bool = False) -> Self:
+    def fitted(self, points: Array, weights: Array, *, fixed_axis: bool = False) -> "Shell":
         """The shell nearest to (n, 3) points whose weights sum to at most 1, ignoring outliers.
 
         Weak priors on the proportions decide whatever the points leave open, such as a missing apex.
         """
         base = self.apex - self.length * self.axis
 
-        def moved(step: Array) -> Self:
+        def moved(step: Array) -> "Shell":
             radius, semi_axis = np.exp(step[:2] / 20) * (self.radius, self.semi_axis)
-            shell = replace(self, radius=radius, semi_axis=semi_axis, ovality=self.ovality + step[2:4] / 20)
+            shell = replace(self, radius=radius, semi_axis=semi_axis, ovality=tuple(self.ovality + step[2:4] / 20))
             if fixed_axis:
                 return shell
             apex = self.apex + step[4:7] @ self.axes

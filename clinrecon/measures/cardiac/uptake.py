@@ -43,9 +43,7 @@ class Uptake:
     def values(self) -> list[Value]:
         """Rows for ``LV``, ``RV``, the territories and any given line. An undefined width is NaN."""
         rows = [Value("LV", "mbp", self.mbp, "capped: the cavity is empty" if self.mbp == MAX_MBP else "")]
-        rows += [
-            Value(target, "low_uptake_extent", share) for target, share in self.low_uptake_extent.items()
-        ]
+        rows += [Value(target, "low_uptake_extent", share) for target, share in self.low_uptake_extent.items()]
         for target, profile in self.profiles.items():
             note = "" if profile.half_maximum() else "undefined: no peak falls to half on both sides"
             rows.append(Value(target, "fwhm_mm", profile.fwhm_mm, note))
@@ -55,9 +53,7 @@ class Uptake:
 
     def segment_values(self) -> list[Value]:
         means = self.polar.by_segment(self.polar.values).tolist()
-        return [
-            Value(name, "segment_uptake", mean) for name, mean in zip(SEGMENT_TARGETS, means, strict=True)
-        ]
+        return [Value(name, "segment_uptake", mean) for name, mean in zip(SEGMENT_TARGETS, means, strict=True)]
 
 
 def sample_uptake(image: Volume, ventricle: Ventricle, settings: PerfusionSettings | None = None) -> Uptake:
@@ -72,9 +68,7 @@ def sample_uptake(image: Volume, ventricle: Ventricle, settings: PerfusionSettin
     peak = float(np.quantile(highest, PEAK_PERCENTILE / 100, weights=weights, method="inverted_cdf"))
     myocardium = float((weights * wall.mean(axis=-1)).sum())
     if min(peak, myocardium) <= 0:
-        raise InputError(
-            "the image has no uptake where the ventricle lies", "Check the image and any override."
-        )
+        raise InputError("the image has no uptake where the ventricle lies", "Check the image and any override.")
     cavity, volumes = ventricle.cavity((settings or PerfusionSettings()).cavity_margin_mm)
     blood = float(np.average(field(cavity), weights=volumes))
 
@@ -90,7 +84,5 @@ def sample_uptake(image: Volume, ventricle: Ventricle, settings: PerfusionSettin
         peak=peak,
         mbp=myocardium / blood if blood * MAX_MBP > myocardium else MAX_MBP,
         cavity_ml=float(volumes.sum()),
-        profiles={
-            name: Profile(p.positions, 100 * p.values / peak, p.reach_mm) for name, p in profiles.items()
-        },
+        profiles={name: Profile(p.positions, 100 * p.values / peak, p.reach_mm) for name, p in profiles.items()},
     )

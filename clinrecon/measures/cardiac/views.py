@@ -52,9 +52,7 @@ def standard_views(image: Volume, ventricle: Ventricle) -> list[View]:
         ring = ventricle.surface[rings][2:4].mean(axis=0)
         middle = ventricle.apex + apical * ((ring.mean(axis=0) - ventricle.apex) @ apical)
         outline = np.vstack([ring, ring[:1]])
-        views.append(
-            view(f"SA {name}", ("septum", "anterior"), middle, np.array([lateral, anterior]), outline)
-        )
+        views.append(view(f"SA {name}", ("septum", "anterior"), middle, np.array([lateral, anterior]), outline))
     middle = (ventricle.apex + ventricle.base) / 2
     for title, sides, screen, sector in (
         ("VLA", ("base", "anterior"), [apical, anterior], SECTORS // 4),

@@ -89,8 +89,8 @@ def _with_valve_plane(field: Field, shell: Shell) -> Shell:
     merit *= np.clip(left / 0.25 - 1, 0, 1)[:, None]
     merit -= (0.4 * np.log(depths / shell.radius / LENGTH) ** 2 + 2 * (left - 0.62) ** 2)[:, None]
     merit -= 0.0007 * ((tilts - (4, 0)) ** 2).sum(axis=1)
-    weights = softmax(merit / 0.03)
-    return replace(shell, length=float(weights.sum(axis=1) @ depths), tilt=weights.sum(axis=0) @ tilts)
+    weights = softmax(merit / 0.055)  # A mean over the good planes is steadier than the best one.
+    return replace(shell, length=float(weights.sum(axis=1) @ depths), tilt=tuple(weights.sum(axis=0) @ tilts))
 
 
 def follow_wall(field: Field, points: Array, normals: Array) -> Array:

@@ -1,0 +1,1 @@
+"""Figures of myocardial perfusion: drawing only."""
