@@ -66,7 +66,7 @@ def init(
 
 @app.command()
 def report(run_dir: Annotated[Path, typer.Argument(help="A run directory.")], overrides: Overrides = None) -> None:
-    """Redo a run's statistics and report, recomputing no image. --set changes keys under analysis."""
+    """Redo a run's statistics and report, recomputing no image. --set changes analysis or templates."""
     from clinrecon.study.reanalysis import reanalyse
 
     result = reanalyse(run_dir, overrides or ())

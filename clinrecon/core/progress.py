@@ -22,8 +22,8 @@ class Bar:
     def advance(self, amount: float = 1) -> None:
         self.update(self.display.tasks[0].completed + amount)
 
-    def update(self, completed: float | None = None, status: str | None = None) -> None:
-        self.display.update(self.task, completed=completed, **({} if status is None else {"status": status}))
+    def update(self, completed: float, status: str = "") -> None:
+        self.display.update(self.task, completed=completed, status=status)
         quiet = self.display.disable or self.display.console.is_terminal
         if not quiet and monotonic() - self.logged > _LOG_SECONDS:
             self.display.console.print(self.display.get_renderable())

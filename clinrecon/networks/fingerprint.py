@@ -37,7 +37,7 @@ def similarity(ours: Sequence[str], theirs: Sequence[str]) -> float:
         for prints in (ours, theirs)
     )
     mirrored = np.concatenate([first[:, ::a, ::b, ::c] for a, b, c in product((1, -1), repeat=3)])
-    return float(np.tensordot(mirrored, second, [(1, 2, 3)] * 2).max() / _SIDE**3 + 1) / 2
+    return float(np.tensordot(mirrored, second, ((1, 2, 3), (1, 2, 3))).max() / _SIDE**3 + 1) / 2
 
 
 def _shrink(image: Array) -> Array:

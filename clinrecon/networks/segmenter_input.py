@@ -123,7 +123,7 @@ def with_context(image: Tensor, slices: Tensor, context_mm: float, slice_mm: flo
 def _bounds(mask: Array) -> tuple[slice, ...]:
     box = []
     for axis, side in enumerate(mask.shape):
-        (filled,) = mask.any(tuple({0, 1, 2} - {axis})).nonzero()
+        filled = np.flatnonzero(mask.any(tuple({0, 1, 2} - {axis})))
         first, last = (filled[0], filled[-1]) if filled.size else (0, side)
         margin = _MARGIN_VOXELS if axis else 0
         box.append(slice(max(first - margin, 0), min(last + 1 + margin, side)))

@@ -24,7 +24,7 @@ from clinrecon.core.files import bundled
 from clinrecon.core.record import REFERENCE, StageRecord
 from clinrecon.core.registry import Registry
 from clinrecon.core.rundir import LABELS
-from clinrecon.core.settings import Settings, chosen_from, key_error
+from clinrecon.core.settings import Settings, UserPath, chosen_from, key_error
 from clinrecon.measures import MEASURES, Measure
 from clinrecon.networks.inference import Precision
 from clinrecon.stats.settings import AnalysisSettings
@@ -77,6 +77,8 @@ class Protocol(Settings):
     keep_images: Literal["all", "none"] | NonNegativeInt | tuple[str, ...] = "all"
     """The cases whose images stay in `images/`: all, none, the first so many, or a list of names. The report's
     panels come from these, and a new measure or segmenter reuses them."""
+    templates: UserPath | None = None
+    """A folder whose files take the place of the report's templates of the same name."""
     precision: Precision = "auto"
     """`auto` runs networks in bfloat16 where the hardware has it and a check against `fp32` passes."""
 

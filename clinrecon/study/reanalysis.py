@@ -6,13 +6,14 @@ from pathlib import Path
 from clinrecon.core.document import load_document
 from clinrecon.core.errors import InputError
 from clinrecon.core.rundir import RunDirectory
-from clinrecon.core.settings import Settings
+from clinrecon.core.settings import Settings, UserPath
 from clinrecon.report.build import ReportResult, write_report
 from clinrecon.stats.settings import AnalysisSettings
 
 
 class _Changeable(Settings):
     analysis: AnalysisSettings = AnalysisSettings()
+    templates: UserPath | None = None
 
 
 def reanalyse(root: Path, overrides: Sequence[str] = ()) -> ReportResult:
@@ -22,4 +23,5 @@ def reanalyse(root: Path, overrides: Sequence[str] = ()) -> ReportResult:
     if directory.unfinished.exists():
         raise InputError("the run is unfinished", "Repeat its 'clinrecon run' command, which resumes it.", root)
     current = {"analysis": record.analyses[-1].settings if record.analyses else record.protocol.get("analysis", {})}
-    return write_report(root, load_document(current, _Changeable, overrides).analysis)
+    changed = load_document(current | {"templates": record.protocol.get("templates")}, _Changeable, overrides)
+    return write_report(root, changed.analysis, templates=changed.templates)

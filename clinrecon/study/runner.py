@@ -70,7 +70,7 @@ def run(
         write_table(directory.failures, failures)
         directory.write_record(record)
         directory.unfinished.unlink()
-        report = write_report(directory.root, settings.analysis)
+        report = write_report(directory.root, settings.analysis, templates=settings.templates)
     tables = (measurements, report.comparisons, failures)
     return Result(report.verdict, *tables, directory.read_record(), directory.root, report.html, report.pdf)
 

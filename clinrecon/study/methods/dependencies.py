@@ -21,7 +21,7 @@ _NOT_THE_USERS = (
     *site.getsitepackages(),
     site.getusersitepackages(),
     sysconfig.get_path("stdlib"),
-    Path(__file__).parents[2],
+    str(Path(__file__).parents[2]),
     "/proc",
     "/sys",
     "/dev",

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
 from statistics import median
 from typing import Any, ClassVar
 
@@ -14,22 +12,19 @@ from clinrecon.core.settings import UserPath
 from clinrecon.core.volume import Volume
 from clinrecon.io.grid import is_aligned, onto_grid
 from clinrecon.io.registration import CITATION, RegistrationSettings, register
-from clinrecon.io.search import Pattern, Search
 from clinrecon.io.sources import Source, read_channels
 from clinrecon.study.methods.foreign import Foreign
 from clinrecon.study.methods.method import Aligned
 from clinrecon.study.parts import Arm, Facts, Job
-from clinrecon.study.searching import check_files
+from clinrecon.study.searching import Searching
 
 
-class Precomputed(Foreign):
+class Precomputed(Foreign, Searching):
     """A folder of NIfTI files, DICOM series or fastMRI-style h5 files, placed on the reference by their affines."""
 
     type: str = "precomputed"
     path: UserPath
     """The folder, holding `<condition>/<case>.nii.gz` or `<case>.nii.gz`, among other layouts."""
-    pattern: Pattern | None = None
-    """Other file names, such as `{case}_{channel}_recon.nii.gz`."""
     series: dict[str, str] = {}
     """For DICOM folders with several series: each channel's series, by description or number."""
     registration: RegistrationSettings | None = None
@@ -42,19 +37,8 @@ class Precomputed(Foreign):
     def _switch(cls, value: Any) -> Any:
         return {True: {}, False: None, "rigid": {}}.get(value, value) if isinstance(value, bool | str) else value
 
-    @cached_property
-    def _case_names(self) -> set[str]:
-        return set()
-
-    def check(self, arms: Sequence[Arm]) -> None:
-        self._case_names.update(arm.case.name for arm in arms)
-        check_files(arms, self.files)
-
-    def files(self, arm: Arm) -> Sequence[Path]:
-        return [file for source in self._sources(arm) for file in source.files]
-
-    def _sources(self, arm: Arm) -> list[Source]:
-        search = Search(self.path, self.pattern, self.series, self._case_names)
+    def sources(self, arm: Arm) -> list[Source]:
+        search = self.search(self.path, self.series)
         return search.image(arm.case.name, arm.case.channels, condition=arm.condition, method=arm.method)
 
     def origin(self) -> str:
@@ -79,7 +63,7 @@ class Precomputed(Foreign):
         return sentences
 
     def reconstruct(self, job: Job) -> Volume:
-        return read_channels(self._sources(job.arm), job.arm.case.channels, like=job.grid())
+        return read_channels(self.sources(job.arm), job.arm.case.channels, like=job.grid())
 
     def align(self, image: Volume, reference: Volume) -> Aligned:
         motion, facts = np.eye(4), {}
@@ -87,13 +71,10 @@ class Precomputed(Foreign):
             found = register(image, reference, self.registration)
             motion, facts = found.matrix, {"shift_mm": found.shift_mm, "correlation": found.correlation}
         moved = replace(image, affine=motion @ image.affine)
-        exact = is_aligned(moved, reference)
         placed = onto_grid(moved, reference)
         matched = super().align(placed, reference).image
-        native = (
-            matched if placed.shape == moved.shape and moved.same_grid(placed) else _rescaled(moved, placed, matched)
-        )
-        return Aligned(matched, native, motion, {**facts, "interpolated": float(not exact)})
+        native = matched if moved.same_grid(placed) else _rescaled(moved, placed, matched)
+        return Aligned(matched, native, motion, {**facts, "interpolated": float(not is_aligned(moved, reference))})
 
 
 def _rescaled(image: Volume, before: Volume, after: Volume) -> Volume:
@@ -102,6 +83,7 @@ def _rescaled(image: Volume, before: Volume, after: Volume) -> Volume:
         return image
     arrays = {}
     for name in image.channels:
-        gain, offset = np.polyfit(*(volume[name].T.ravel()[::7].astype(float) for volume in (before, after)), 1)
+        given, wanted = (volume[name].T.ravel()[::7].astype(float) for volume in (before, after))
+        gain, offset = np.polyfit(given, wanted, 1)
         arrays[name] = image[name] * np.float32(gain) + np.float32(offset)
     return Volume.stack(arrays, image.affine)

@@ -1,5 +1,6 @@
 """Any MONAI network or bundle as a segmenter."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -46,7 +47,7 @@ class MonaiSegmenter(Segmenter):
     """Voxels along i, j and k that the network sees at once. Two numbers mean a 2-D network."""
     normalisation: Normalisation = "foreground"
     """`foreground` stands in for MONAI's z-score over non-zero voxels, which reconstructions would defeat."""
-    orientation: str = Field("LPS", pattern="^(?=.*[LR])(?=.*[AP])(?=.*[SI]).{3}$")
+    orientation: str = Field("LPS", pattern=re.compile("^(?=.*[LR])(?=.*[AP])(?=.*[SI]).{3}$"))
     """The directions of i, j and k that the network was trained on. BraTS is stored as `LPS`."""
     spacing_mm: tuple[_Spacing, _Spacing, _Spacing] = (None, None, None)
     """The voxel size to resample to; null keeps an axis as it is."""

@@ -1,6 +1,5 @@
 """Segmentations that were made elsewhere."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,16 +10,15 @@ from clinrecon.core.volume import Volume
 from clinrecon.io.folders import children
 from clinrecon.io.grid import onto_grid
 from clinrecon.io.labels import Labels, label_map
-from clinrecon.io.search import Pattern, Search
 from clinrecon.io.sources import Source, read_regions
 from clinrecon.networks.inference import Precision
 from clinrecon.study.methods.method import Aligned
 from clinrecon.study.parts import Arm
-from clinrecon.study.searching import check_files
+from clinrecon.study.searching import Searching
 from clinrecon.study.segmenters.segmenter import Segmenter
 
 
-class PrecomputedSegmenter(Segmenter):
+class PrecomputedSegmenter(Searching, Segmenter):
     """A label file for each arm of each case, placed on the reference by its affine."""
 
     type: str = "precomputed"
@@ -29,8 +27,6 @@ class PrecomputedSegmenter(Segmenter):
     swapped, or the condition left out), or a folder for each method by name."""
     labels: Labels
     """What the label values mean, as for a cohort. There is no default, since files do not say."""
-    pattern: Pattern | None = None
-    """Other file names, such as `{method}/{case}_pred.nii.gz`."""
 
     @property
     def regions(self) -> tuple[str, ...]:
@@ -42,16 +38,8 @@ class PrecomputedSegmenter(Segmenter):
             "their model had seen these cases is unknown."
         )
 
-    def check(self, arms: Sequence[Arm]) -> None:
-        for method in dict.fromkeys(arm.method for arm in arms):
-            check_files([arm for arm in arms if arm.method == method], self.files)
-        check_files(arms, self.files)
-
-    def files(self, arm: Arm) -> Sequence[Path]:
-        return [file for source in self._sources(arm) for file in source.files]
-
-    def _sources(self, arm: Arm) -> list[Source]:
-        search = Search(self._folder(arm), self.pattern)
+    def sources(self, arm: Arm) -> list[Source]:
+        search = self.search(self._folder(arm))
         return search.regions(arm.case.name, self.regions, condition=arm.condition or REFERENCE, method=arm.method)
 
     def _folder(self, arm: Arm) -> Path:
@@ -65,5 +53,6 @@ class PrecomputedSegmenter(Segmenter):
         return folder
 
     def segment(self, image: Aligned, arm: Arm, precision: Precision) -> Volume:
-        regions = read_regions(self._sources(arm), label_map(self.labels))
-        return onto_grid(replace(regions, affine=image.motion @ regions.affine), image.image)
+        sources = self.sources(arm)
+        regions = read_regions(sources, label_map(self.labels))
+        return onto_grid(replace(regions, affine=image.motion @ regions.affine), image.image, sources[0].path)
