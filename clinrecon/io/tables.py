@@ -149,7 +149,7 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which ``read_table`` removes.
     A file that is not plain ASCII gets the byte-order mark that Excel needs.
     """
-    safe = frame.rename(columns=_escape)  # type: ignore[arg-type]
+    safe = frame.rename(columns=_escape)
     for position, dtype in enumerate(safe.dtypes):
         if not pd.api.types.is_numeric_dtype(dtype):
             safe.isetitem(position, safe.iloc[:, position].map(cache(_escape)))  # type: ignore[arg-type]

@@ -88,13 +88,13 @@ class Context:
     def effect(self, row: Comparison, *, at_margin: bool = False) -> tuple[str, str]:
         """The estimate and its interval; against a threshold, as the method's own values.
 
-        Decimals are added until the interval's ends differ visibly from zero and from the margin.
+        Decimals are added until the interval's ends differ visibly from zero, the margin and the estimate.
 
         Args:
             at_margin: Give the interval that matches the test against the margin, if there is one.
         """
         ends = (row.margin_ci_low, row.margin_ci_high) if at_margin and row.acceptable else (row.ci_low, row.ci_high)
-        limits = [0.0, *filter(math.isfinite, row.acceptable or ())]
+        limits = [0.0, row.estimate or 0.0, *filter(math.isfinite, row.acceptable or ())]
         gaps = [abs(end - limit) for end in ends if end is not None for limit in limits if end != limit]
         decimals = self.decimals[row.metric]
         decimals += sum(min(gaps, default=1) < 0.5 * 10 ** -(decimals + extra) for extra in range(2))

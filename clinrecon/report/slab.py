@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import nibabel as nib
 import numpy as np
@@ -20,7 +20,16 @@ MOST_SLICES = 7
 THICKEST_MM = 25.0
 
 # By the patient's axis across the slices: the directions towards the right and the bottom of the picture.
-_DISPLAY = {"R": "PI", "L": "PI", "A": "LI", "P": "LI", "S": "LP", "I": "LP"}
+_DISPLAY = dict.fromkeys("RL", ("P", "I")) | dict.fromkeys("AP", ("L", "I")) | dict.fromkeys("SI", ("L", "P"))
+_DAMAGE: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    ValueError,
+    zlib.error,
+    isal_zlib.error,
+    HeaderDataError,
+    WrapStructError,
+)
 _OPPOSITE = dict(zip("RLAPSI", "LRPAIS", strict=True))
 
 
@@ -30,7 +39,7 @@ def _opened(path: Path) -> Iterator[nib.Nifti1Image]:
     try:
         with igzip.open(path) as stream:
             yield nib.Nifti1Image.from_stream(stream)
-    except (OSError, EOFError, ValueError, zlib.error, isal_zlib.error, HeaderDataError, WrapStructError):
+    except _DAMAGE:
         raise InputError("a stored image is damaged", "Run the study again.", path) from None
 
 

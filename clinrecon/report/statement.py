@@ -1,5 +1,7 @@
 """The verdict in plain language."""
 
+import math
+
 from clinrecon.report.context import Context
 from clinrecon.report.model import Verdict
 from clinrecon.report.wording import RANK_TESTS, TESTS, listed, p_phrase, percent, sentence, tone
@@ -31,8 +33,11 @@ def _other(context: Context, row: Comparison) -> str:
 
 def claim(context: Context, row: Comparison) -> str:
     """The verdict on one comparison, as a clause."""
-    aim = "is equivalent to {other} on" if row.better == "neither" else "is non-inferior to {other} on"
-    aim = "meets the threshold for" if row.threshold is not None else aim if row.margin else "differs from {other} on"
+    aim = "differs from {other} on"
+    if row.threshold is not None:
+        aim = "meets the threshold for"
+    elif row.margin:
+        aim = "is equivalent to {other} on" if row.better == "neither" else "is non-inferior to {other} on"
     template = _CLAIMS.get(row.verdict, "Inconclusive: the study does not show that {arm} " + aim + " {endpoint}")
     return template.format(
         arm=context.subject_of(row), other=_other(context, row), endpoint=context.endpoint(row.endpoint)
@@ -47,6 +52,17 @@ def limit(context: Context, row: Comparison) -> str:
     return f"the margin of {sign}{row.margin:g}{context.unit(row.metric)}"
 
 
+def _place(row: Comparison) -> str:
+    """Where the interval lies with respect to the margin or threshold."""
+    assert row.acceptable is not None
+    (lower, upper), low, high = row.acceptable, row.margin_ci_low or 0, row.margin_ci_high or 0
+    if high < lower or low > upper:
+        return "lies wholly beyond"
+    if low <= lower > -math.inf or high >= upper < math.inf:
+        return "crosses"
+    return "lies within" if row.better == "neither" else "lies on the acceptable side of"
+
+
 def _evidence(context: Context, row: Comparison) -> list[str]:
     if row.estimate is None:
         return [row.note]
@@ -57,19 +73,13 @@ def _evidence(context: Context, row: Comparison) -> list[str]:
     if row.p is None:
         return [f"{text}.", row.note]
     text += f" ({percent(row.margin_ci_level or 1 - context.settings.alpha)} CI {ends})."
-    test = TESTS[row.test]
+    test = "sign test" if row.constant else TESTS[row.test]
     if row.verdict == WITHHELD:
         return [text, row.note]
     if row.acceptable is None:
         reminder = f"No margin was declared. {NOT_SAME}" if row.verdict == INCONCLUSIVE else ""
         return [text, f"By the {test}, {p_phrase(row.p_adjusted)}.", row.note, reminder]
-    assert row.margin_ci_low is not None
-    assert row.margin_ci_high is not None
-    lower, upper = row.acceptable
-    inside = row.margin_ci_low > lower or lower == -float("inf"), row.margin_ci_high < upper or upper == float("inf")
-    place = "lies on the acceptable side of" if row.better != "neither" else "lies within"
-    if not all(inside):
-        place = "lies wholly beyond" if row.margin_ci_high < lower or row.margin_ci_low > upper else "crosses"
+    place = _place(row)
     sides = "two one-sided tests" if row.better == "neither" else "one-sided"
     parts = [text, f"This interval {place} {limit(context, row)} ({test}, {sides}, {p_phrase(row.p_margin)})."]
     if place == "crosses":
@@ -109,7 +119,7 @@ def _swept(context: Context, results: list[Sequence]) -> Verdict:
     order, rows = sweep_order(context.study), context.analysis.focused
     passed = [result.fastest for result in results if result.fastest]
     basis = f"Each method is tested from the mildest condition on, against {limit(context, rows[0])}, until it fails."
-    text = " ".join([basis, *sweep_summary(context, results)])
+    text = " ".join([basis, *sweep_summary(context, results), "The error rate is held for each method apart."])
     endpoint = context.endpoint(rows[0].endpoint)
     if not passed:
         return Verdict(f"No acceleration is shown to preserve {endpoint}", text, "open")
@@ -136,7 +146,8 @@ def _exploratory(context: Context) -> Verdict:
     if limited:
         passed, failed = (sum(row.verdict in kind for row in limited) for kind in (ACCEPTED, REJECTED))
         text = [f"No primary endpoint was declared, so all margins are tested as a family. {headline}."]
-        headline = f"Of {len(limited)} comparisons with a margin, {passed} within it, {failed} beyond it and {len(limited) - passed - failed} undecided"
+        undecided = len(limited) - passed - failed
+        headline = f"Of {len(limited)} comparisons with a margin, {passed} pass, {failed} fail and {undecided} are open"
     decided = [row for row in context.analysis.focused if row.verdict not in (INCONCLUSIVE, NOT_TESTED, WITHHELD)]
     text[:0] = [f"{claim(context, row)}." for row in decided] if len(decided) <= 4 else []
     return Verdict(headline, " ".join(text), "open")

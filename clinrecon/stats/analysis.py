@@ -1,17 +1,16 @@
 """Every comparison of a study: which are made, how they are adjusted, and their verdicts."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
 
 from clinrecon.core.metrics.imaging import AGREEMENT
 from clinrecon.stats.comparison import PAIRED_FORM, PAIRED_TESTS, THRESHOLD, Comparison, compare
-from clinrecon.stats.multiplicity import adjust
+from clinrecon.stats.families import adjust_families, family_of
 from clinrecon.stats.scores import Endpoint, Scores
 from clinrecon.stats.study import Study
 from clinrecon.stats.sweep import fixed_sequence, sweep_order
-from clinrecon.stats.verdicts import judge, margin_alpha
+from clinrecon.stats.verdicts import judge
 
 _CLINICAL_FIRST = ("dice", "dice" + AGREEMENT, "defect_size", "defect_extent", "low_uptake_extent")
 
@@ -52,7 +51,7 @@ def analyse(study: Study) -> Analysis:
         for endpoint, scores in study.scores.items()
         for planned in _plan(study, endpoint, scores)
     ]
-    rows = fixed_sequence(_adjusted(rows, study), sweep_order(study))
+    rows = fixed_sequence(adjust_families(rows, study), sweep_order(study))
     return Analysis(study, [judge(row, study) for row in rows], _focus(study))
 
 
@@ -63,7 +62,7 @@ def other_tests(study: Study, primary: Comparison) -> list[Comparison]:
         if test != primary.test:
             planned = replace(primary.planned(), test=test)
             row = compare(planned, study.scores[primary.endpoint], study.settings.alpha)
-            rows.append(judge(_adjusted([row], study)[0], study))
+            rows.append(judge(adjust_families([row], study)[0], study))
     return rows
 
 
@@ -123,9 +122,9 @@ def _plan(study: Study, endpoint: Endpoint, scores: Scores) -> Iterator[Comparis
             row = _limited(row, study)
         paired = row.threshold is not None or len(scores.sample(method, other)) > 0
         if not paired:
-            yield replace(row, family=_family(row, study))
+            yield replace(row, family=family_of(row, study))
             continue
-        yield replace(row, test=PAIRED_FORM.get(row.test, row.test), family=_family(row, study))
+        yield replace(row, test=PAIRED_FORM.get(row.test, row.test), family=family_of(row, study))
         if row.threshold is None:
             for test in dict.fromkeys([settings.test, settings.replicate]):
                 if test in PAIRED_FORM:
@@ -147,49 +146,3 @@ def _limited(row: Comparison, study: Study) -> Comparison:
     if is_method and is_condition:
         return replace(row, role="primary")
     return replace(row, role="sweep") if row.condition in order else row
-
-
-def _family(row: Comparison, study: Study) -> str:
-    if row.role == "primary":
-        return "primary"
-    for name, family in study.settings.families.items():
-        members = [
-            (row.metric, list(map(study.measured, family.metrics))),
-            (row.target, family.targets),
-            (row.condition, family.conditions),
-            (row.method, list(map(study.arm, family.methods))),
-        ]
-        if all(not allowed or value in allowed for value, allowed in members):
-            return name
-    return row.metric
-
-
-def _adjusted(rows: list[Comparison], study: Study) -> list[Comparison]:
-    """Differences are adjusted by family. Secondary margins form one family, unless declared otherwise."""
-    settings, rows = study.settings, list(rows)
-    differences, margins = defaultdict(list), defaultdict(list)
-    for index, row in enumerate(rows):
-        if row.p is not None and row.role != "replication":
-            differences[row.role == "primary", row.family].append(index)
-        if row.p_margin is not None:
-            declared = row.family if row.family in settings.families else ""
-            margins[declared if row.role == "secondary" else index].append(index)
-    for members in differences.values():
-        adjusted = adjust([rows[index].p or 0.0 for index in members], settings.correction)
-        floor = min(rows[index].smallest_p or 0.0 for index in members)
-        blocked = settings.correction in ("holm", "bonferroni") and floor <= settings.alpha < floor * len(members)
-        for index, p in zip(members, adjusted, strict=True):
-            rows[index] = replace(rows[index], p_adjusted=p)
-            if blocked:
-                note = f"With so few subjects no test in a family of {len(members)} can reach {settings.alpha:g}."
-                rows[index] = rows[index].noting(note)
-    for members in margins.values():
-        # One-sided tests at alpha/2 and at alpha share a family, so both are put on the scale of alpha first.
-        scales = [1 / margin_alpha(rows[index], 1) for index in members]
-        for name in ("p_margin", "p_beyond"):
-            raw = [getattr(rows[index], name) for index in members]
-            scaled = adjust([min(1, p * scale) for p, scale in zip(raw, scales, strict=True)], settings.correction)
-            for index, p, adjusted_p, scale in zip(members, raw, scaled, scales, strict=True):
-                value = p if len(members) == 1 else 1.0 if adjusted_p == 1 else adjusted_p / scale
-                rows[index] = replace(rows[index], **{f"{name}_adjusted": value})  # type: ignore[arg-type]
-    return rows

@@ -18,6 +18,7 @@ def check_analysis(
     targets: Collection[str] | Mapping[str, Collection[str]],
     attributes: Collection[Mapping[str, str]] | None = None,
     reference: str = REFERENCE,
+    own_table: bool = False,
     where: str | PathLike[str] = "",
 ) -> None:
     """Raise ``InputError`` if the settings name something that the study lacks, or leave a choice open.
@@ -28,6 +29,7 @@ def check_analysis(
         targets: All channels and regions, or those of each metric.
         attributes: Each case's attributes. Without them, subgroups and strata are not checked.
         reference: The name of the reference arm.
+        own_table: Whether the user supplied the values, so that the reference may have a PSNR of its own.
         where: The file that the settings came from.
     """
 
@@ -87,6 +89,6 @@ def check_analysis(
     if primary.threshold is not None and entry.better == "neither":
         fix = f"Set analysis.metrics.{primary.metric}.better, or give a margin alone."
         raise InputError(f"a threshold needs a better direction, and {entry.label} has none", fix, where)
-    if entry.against_reference and primary.against == reference == REFERENCE and primary.threshold is None:
+    if entry.against_reference and not own_table and primary.against == REFERENCE and primary.threshold is None:
         cause = f"the reference arm has no {entry.label} of its own to compare with"
         raise InputError(cause, "Give analysis.primary a threshold, or another method as 'against'.", where)

@@ -68,7 +68,12 @@ class Comparison:
     n_missing: int = 0
     n_failed: int = 0
     note: str = ""
-    identical: bool = field(default=False, repr=False)
+    constant: bool = field(default=False, repr=False)
+    """Whether the values did not vary, so that only their sign was tested."""
+
+    @property
+    def identical(self) -> bool:
+        return self.constant and self.estimate == 0 and self.threshold is None
 
     @property
     def endpoint(self) -> Endpoint:
@@ -135,10 +140,11 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
         inference = welch(*groups) if varies and planned.test == "welch" else mann_whitney(*groups)
     else:
         inference = (PAIRED_TESTS[planned.test] if varies else wilcoxon)(groups[0])
+    result = replace(result, estimate=inference.estimate, constant=not varies)
     if varies and not unpaired:
         result = replace(result, cohen_dz=float(groups[0].mean() / groups[0].std(ddof=1)))
-    elif not varies and inference.estimate == 0 and planned.threshold is None:
-        result = replace(result, identical=True).noting("The two arms have identical values in every subject.")
+    elif result.identical:
+        result = result.noting("The two arms have identical values in every subject.")
     elif not varies:
         result = result.noting("The values do not vary between subjects, so only their sign is tested.")
     if inference.smallest_p > alpha and not result.identical:
@@ -147,7 +153,7 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
             f"so it cannot reach {alpha:g}."
         )
     low, high = inference.interval(1 - alpha)
-    result = replace(result, estimate=inference.estimate, ci_low=low, ci_high=high, p=inference.p)
+    result = replace(result, ci_low=low, ci_high=high, p=inference.p)
     result = replace(result, statistic=inference.statistic, df=inference.df, smallest_p=inference.smallest_p)
     return _against_margin(result, inference, alpha)
 

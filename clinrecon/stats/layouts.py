@@ -83,9 +83,8 @@ def _numeric(table: pd.DataFrame, columns: Iterable[str]) -> list[str]:
     numeric = []
     for column in columns:
         given = [cell for cell in table[column].unique()[:200] if not is_missing(cell)]
-        if given and 2 * sum(as_number(re.split(r"[\s%]", cell)[0].strip("()-")) is not None for cell in given) >= len(
-            given
-        ):
+        numbers = [cell for cell in given if as_number(re.split(r"[\s%]", cell)[0].strip("()-")) is not None]
+        if numbers and 2 * len(numbers) >= len(given):
             numeric.append(column)
     return numeric
 

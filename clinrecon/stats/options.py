@@ -49,7 +49,7 @@ def with_options(
     named = {role: respelled(name, tried[role].unique()) for role, name in _given(**endpoint).items()}
     limits, declared = _given(**limits), _given(**declared)
     if metric or named or limits or declared:
-        metric = _metric(metric or (base.primary and base.primary.metric), list(study.metrics))
+        metric = _metric(metric or (base.primary.metric if base.primary else None), list(study.metrics))
         targets = tried.loc[tried["metric"] == metric, "target"].nunique()
         single = targets == 1 and len(tried[["method", "condition", "stratum"]].drop_duplicates()) == 1
         if declared:

@@ -38,12 +38,11 @@ class Ranking:
 
     Attributes:
         shares: Axes (method, rank): how often each method took each rank over bootstrap samples of subjects.
-        unchanged: The share of samples that gave the whole observed ranking.
+
     """
 
     ranks: Array
     shares: Array
-    unchanged: float
 
 
 def rank_stability(values: Array, *, higher_is_better: bool) -> Ranking:
@@ -52,4 +51,4 @@ def rank_stability(values: Array, *, higher_is_better: bool) -> Ranking:
     observed = rankdata(settled(losses.mean(axis=0)), method="min")
     resampled = rankdata(settled(resampling_weights(len(values), RESAMPLES) @ losses), method="min", axis=1)
     shares = (resampled[:, :, None] == np.arange(1, values.shape[1] + 1)).mean(axis=0)
-    return Ranking(observed.astype(int), shares, float((resampled == observed).all(axis=1).mean()))
+    return Ranking(observed.astype(int), shares)

@@ -92,6 +92,7 @@ class Study:
             targets=targets,
             attributes=[case.attributes for case in self.record.cases if not case.excluded],
             reference=self.record.reference,
+            own_table=not self.record.modality,
             where=where,
         )
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import takewhile
 
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.study import Study
@@ -63,7 +62,10 @@ def sequences(rows: list[Comparison], order: list[str]) -> list[Sequence]:
     """The result of the sweep for each method, from judged comparisons."""
     results = []
     for method, steps in _steps(rows).items() if order else ():
-        passed = list(takewhile(lambda name: name in steps and rows[steps[name]].verdict in ACCEPTED, order))  # noqa: B023
-        tested = [rows[steps[name]] for name in order if name in steps]
-        results.append(Sequence(method, tested, rows[steps[passed[-1]]] if passed else None))
+        tested, fastest = [rows[steps[name]] for name in order if name in steps], None
+        for name, row in zip(order, tested, strict=False):
+            if row.condition != name or row.verdict not in ACCEPTED:
+                break
+            fastest = row
+        results.append(Sequence(method, tested, fastest))
     return results

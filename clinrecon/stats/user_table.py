@@ -18,21 +18,8 @@ from clinrecon.stats.layouts import SUBJECT, find_roles, metric_name, spelling, 
 from clinrecon.stats.settings import STRATA, AnalysisSettings
 from clinrecon.stats.study import Study
 
-_SUMMARIES = {
-    "total",
-    "grandtotal",
-    "sum",
-    "mean",
-    "average",
-    "avg",
-    "median",
-    "sd",
-    "std",
-    "stdev",
-    "min",
-    "max",
-    "overall",
-}
+_SUMMARIES = {"total", "grandtotal", "sum", "mean", "meansd", "average", "avg", "median", "stdev", "overall"}
+_SUMMARIES_OR_NAMES = {"sd", "std", "sem", "min", "max"}
 _LABELS = ["subject", "case", "slice", *STRATA, "condition", "method", "target", "metric"]
 _MOST_LEVELS = 12
 
@@ -61,7 +48,8 @@ def read_study(
     if table.empty:
         raise InputError("the table has a header and no rows", "Add a row per subject and method.", path)
     roles = find_roles(table, reference)
-    summary = table[roles["subject"]].map(fold).isin(_SUMMARIES)
+    names = table[roles["subject"]].map(fold)
+    summary = names.isin(_SUMMARIES | _SUMMARIES_OR_NAMES) & any(names.isin(_SUMMARIES))
     notes = [f"Summary rows of the table were left out: {summary.sum()}."] if summary.any() else []
     table = table[~summary]
     kept = {name: require_column(table, name) for name in attributes}
@@ -96,7 +84,8 @@ def respelled(name: str, names: Iterable[str]) -> str:
 
 def _one_spelling(labels: "pd.Series[str]") -> "pd.Series[str]":
     """Labels that differ only in letter case or spacing, all in their commonest form."""
-    counts, usual = labels.value_counts(), {}  # type: ignore[var-annotated]
+    counts = labels.value_counts()
+    usual: dict[str, object] = {}
     return labels.map({label: usual.setdefault(spelling(str(label)), label) for label in counts.index})
 
 
@@ -136,7 +125,7 @@ def _repeats(rows: pd.DataFrame, table: pd.DataFrame, others: list[str]) -> list
         if table[column].nunique() <= _MOST_LEVELS and levels.groupby(_LABELS)["level"].nunique().max() > 1:
             raise InputError(
                 f"a subject has several values for one method and metric, which differ in '{column}'",
-                f"Rename that column 'condition' or 'target' to keep them apart, or average them with --ignore '{column}'.",
+                f"Rename it 'condition' or 'target' to keep them apart, or average them with --ignore '{column}'.",
                 locate(table, repeated.index[0]),
             )
     return [f"{counted(len(repeated), 'value')} shared a subject, method and metric with another, and were averaged."]

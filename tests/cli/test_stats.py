@@ -79,3 +79,11 @@ def test_other_files_and_studies_of_images_are_never_overwritten(cli, table, tmp
     for out in (run.root, tmp_path):
         assert cli("stats", table, "--reference", "full", "--out", out).status == 2
     assert run.measurements.read_bytes() == before
+
+
+def test_a_reference_with_its_own_psnr_is_compared_with(cli, tmp_path):
+    pd.DataFrame({"subject": range(6), "reference": 40 * OLD, "a": 40 * NEW, "b": 30 * NEW}).to_csv(tmp_path / "t.csv")
+    options = ("--reference", "reference", "--metric", "PSNR", "--margin", 1, "--method", "a")
+    assert cli("stats", tmp_path / "t.csv", "--out", tmp_path / "out", *options).status == 0
+    rows = pd.read_csv(tmp_path / "out" / "comparisons.csv")[["method", "role", "verdict"]]
+    assert rows.to_numpy().tolist() == [["a", "primary", "non-inferior"], ["b", "secondary", "inferior"]]

@@ -87,7 +87,7 @@ def test_only_a_clear_lead_is_stable():
     result = rank_stability(noise - noise.mean(axis=0) + [0.01, 5, 0], higher_is_better=True)
     assert result.ranks.tolist() == [2, 1, 3]
     assert result.shares[1, 0] == 1
-    assert result.unchanged == pytest.approx(0.5, abs=0.08)
+    assert result.shares[0, 1] == pytest.approx(0.5, abs=0.08)
 
 
 def test_an_image_metric_can_rank_arms_without_ranking_patients():

@@ -25,6 +25,7 @@ def compared(tmp_path, text, **options):
         "Patient,Method,Age,Dice,volunteers\n1,old,50,1,7\n1,new,50,2,7\n2,old,60,3,8\n2,new,60,6,8\n",
         "subject,recon,dice\n1,old,1\n1,new,2\n2,old,3\n2,new,6\n",
         "ID,age,Old,New\n1,50,1,2\n2,60,3,6\nTotal,,4,8\n",
+        "subject,old,new\nMax,1,2\nSD,3,6\n",
         "subject,metric,old,new\n1,dice,1,2\n2,dice,3,6\n",
         "subject,dice_old,dice_new\n1,1,2\n2,3,6\n",
         "subject,Old Dice,New Dice\n1,1,2\n2,3,6\n",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -62,8 +63,7 @@ def panel(
     gap = 0.008
     edge_peak = float(np.quantile(_edges(reference), 0.985)) or 1.0
 
-    def write(x: float, y: float, text: str, **style: Any) -> None:
-        axes.text(x, y, text, **{"ha": "center", "va": "center"} | style)
+    write = partial(axes.text, ha="center", va="center")
 
     def tile(
         row: int, column: int, image: Array, colours: str = "gray", masks: Mapping[str, Array] | None = None

@@ -36,7 +36,7 @@ class Series(NamedTuple):
 def _dots(axes: Axes, x: Any, y: Array, method: int) -> None:
     crowded = len(y) > _MOST_DOTS
     size, opacity = (2.0, 0.4) if crowded else (3.2, 0.85)
-    style = method_style(method) | {"markersize": size, "alpha": opacity, "markeredgewidth": 0}
+    style: dict[str, Any] = method_style(method) | {"markersize": size, "alpha": opacity, "markeredgewidth": 0}
     axes.plot(np.broadcast_to(x, len(y)), y, linestyle="", **style)
 
 

@@ -30,33 +30,11 @@ def agreement(context: Context) -> Section:
     blocks: list[Block] = []
     for index, metric in enumerate(metrics):
         rows = [row for row in results if row.metric == metric]
-        target = next((row for row in rows if focus and row.target == focus.target), rows[0]).endpoint[:3]
         if index < _MOST_FIGURES:
-            drawn = [row for row in rows if row.endpoint[:3] == target]
-            lead = context.leading
-            drawn = (
-                drawn
-                if len(drawn) <= _MOST_PANELS
-                else sorted(drawn, key=lambda row: not lead or row.condition != lead.condition)[:_MOST_PANELS]
-            )
-            series = [
-                Series(context.contrast(row), context.study.methods.index(row.method), samples[row].case_values)
-                for row in drawn
-            ]
-            unit = context.study.metrics[metric].unit
-            svg = bland_altman_plots(series, [results[row] for row in drawn], f" ({unit})" if unit else "")
-            caption = f"A marker per case. The solid line is the bias, with its {context.ci} shaded; dashes are the 95% limits of agreement."
-            blocks.append(
-                Figure(
-                    f"bland_altman_{metric}",
-                    f"Bland-Altman plots of {context.endpoint(drawn[0].endpoint)}",
-                    caption,
-                    svg,
-                )
-            )
+            blocks.append(_figure(context, rows, samples, results))
         caption = (
-            f"Each method minus {rows[0].reference}, with the {context.ci} below. Limits hold for a single scan. ICC(2,1) "
-            "measures absolute agreement. A slope other than 0 means that the bias changes with the value."
+            f"Each method minus {rows[0].reference}, with the {context.ci} below. Limits hold for one scan. "
+            "ICC(2,1) measures absolute agreement. A slope other than 0 means that the bias changes with the value."
         )
         columns = ["Target", "Arm", "Bias", "Lower limit", "Upper limit", "Slope", "ICC(2,1)"]
         body = [_row(context, row, samples[row], results[row]) for row in rows]
@@ -67,6 +45,27 @@ def agreement(context: Context) -> Section:
             Table(f"agreement_{metric}", title, caption, columns[skip:], [row[skip:] for row in body], 2 - skip, folded)
         )
     return Section("Agreement", blocks)
+
+
+def _figure(
+    context: Context, rows: list[Comparison], samples: dict[Comparison, Sample], results: dict[Comparison, BlandAltman]
+) -> Figure:
+    """One target of a metric: that in focus, or else the first."""
+    focus, lead = context.analysis.focus, context.leading
+    like = next((row for row in rows if focus and row.target == focus.target), rows[0])
+    drawn = [row for row in rows if (row.target, row.stratum) == (like.target, like.stratum)]
+    if len(drawn) > _MOST_PANELS:
+        drawn = sorted(drawn, key=lambda row: not lead or row.condition != lead.condition)[:_MOST_PANELS]
+    order, unit = context.study.methods.index, context.study.metrics[like.metric].unit
+    series = [Series(context.contrast(row), order(row.method), samples[row].case_values) for row in drawn]
+    svg = bland_altman_plots(series, [results[row] for row in drawn], f" ({unit})" if unit else "")
+    caption = (
+        f"A marker per case. The solid line is the bias, with its {context.ci} shaded; dashes are the 95% limits "
+        "of agreement."
+    )
+    return Figure(
+        f"bland_altman_{like.metric}", f"Bland-Altman plots of {context.endpoint(like.endpoint)}", caption, svg
+    )
 
 
 def _row(context: Context, row: Comparison, sample: Sample, result: BlandAltman) -> list[Cell]:

@@ -23,6 +23,7 @@ from clinrecon.report.wording import number, sentence
 
 _WINDOW_QUANTILE = 0.999
 _BORDER = 8
+_VIEWER_PIXELS = 7_000_000  # for one case; large images get fewer slices, which keeps the HTML small
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _place(context: Context, case: CaseRecord, channel: Path) -> tuple[Slab, str
 
 def _crop(reference: Array) -> tuple[slice, ...]:
     """The box about whatever is visible in a windowed slab."""
-    visible = (reference > 0.03).any(axis=0)
+    visible = reference.max(axis=0) > 0.03
     spans = [np.flatnonzero(visible.any(axis=axis) | ~visible.any()) for axis in (1, 0)]
     return slice(None), *(slice(max(span[0] - _BORDER, 0), span[-1] + 1 + _BORDER) for span in spans)
 
@@ -78,7 +79,8 @@ def _window(reference: Array) -> tuple[float, float]:
     """The black level and the width, from the voxels that are not background."""
     values = reference[reference != 0] if reference.any() else np.ones(1)
     low, high = np.quantile(values, [1 - _WINDOW_QUANTILE, _WINDOW_QUANTILE])
-    return min(low, 0), max(high - min(low, 0), np.finfo(np.float32).tiny)
+    black = min(float(low), 0.0)
+    return black, float(high) - black or 1.0
 
 
 def _show(context: Context, example: Example) -> Iterator[Block]:
@@ -128,15 +130,17 @@ def _show(context: Context, example: Example) -> Iterator[Block]:
     yield Figure(f"images_{example.title.split()[0].lower()}", title, caption, svg)
 
     rows, width = arms[0].channels[channel].shape[1:]
-    views = [_view(context.arm(arm.condition, arm.method), arm, regions) for arm in arms]
+    reach = max(_VIEWER_PIXELS // (rows * width * len(arms) * len(references)) - 1, 0) // 2
+    kept = slice(max(slab.key - reach, 0), slab.key + reach + 1)
+    views = [_view(context.arm(arm.condition, arm.method), arm, regions, kept) for arm in arms]
     if labels:
-        views.append(ViewerArm("cohort's labels", [], _outlines(labels, regions)))
+        views.append(ViewerArm("cohort's labels", [], _outlines(labels, regions, kept)))
     legend = [(name, outline_colour(index)) for index, name in enumerate(regions)]
     aspect = width * slab.spacing[1] / (rows * slab.spacing[0])
-    numbers = [index + 1 for index in slab.slices]
+    numbers = [index + 1 for index in slab.slices[kept]]
     lead = context.leading and (context.leading.condition, context.leading.method)
     opening = next((i for i, arm in enumerate(arms) if (arm.condition, arm.method) == lead), len(arms) - 1)
-    yield Viewer(title, list(references), views, numbers, slab.key, opening, aspect, slab.sides, legend)
+    yield Viewer(title, list(references), views, numbers, slab.key - kept.start, opening, aspect, slab.sides, legend)
 
 
 def _score(context: Context, case: CaseRecord, arm: _Arm) -> str:
@@ -160,16 +164,16 @@ def _url(pixels: Array) -> str:
     return "data:image/png;base64," + b64encode(content.getvalue()).decode()
 
 
-def _outlines(masks: dict[str, Array], regions: list[str]) -> str:
+def _outlines(masks: dict[str, Array], regions: list[str], kept: slice) -> str:
     if not masks:
         return ""
     pixels = np.zeros((*next(iter(masks.values())).shape, 4), np.uint8)
     for name, mask in masks.items():
         rim = mask & ~binary_erosion(mask, [[[0, 1, 0], [1, 1, 1], [0, 1, 0]]])
         pixels[rim] = ImageColor.getcolor(outline_colour(regions.index(name)), "RGBA")
-    return _url(pixels)
+    return _url(pixels[kept])
 
 
-def _view(label: str, arm: _Arm, regions: list[str]) -> ViewerArm:
-    strips = [_url(np.rint(255 * data.clip(0, 1)).astype(np.uint8)) for data in arm.channels.values()]
-    return ViewerArm(label, strips, _outlines(arm.regions, regions))
+def _view(label: str, arm: _Arm, regions: list[str], kept: slice) -> ViewerArm:
+    strips = [_url(np.rint(255 * data[kept].clip(0, 1)).astype(np.uint8)) for data in arm.channels.values()]
+    return ViewerArm(label, strips, _outlines(arm.regions, regions, kept))

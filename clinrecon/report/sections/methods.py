@@ -9,7 +9,6 @@ from clinrecon.report.model import Block, Items, Section, Table, Text, cells
 from clinrecon.report.sections.agreement import agreeing
 from clinrecon.report.statement import limit
 from clinrecon.report.wording import RANK_TESTS, TESTS, listed, sentence
-from clinrecon.stats.comparison import counted
 from clinrecon.stats.ranks import EXACT_PAIRS
 from clinrecon.stats.sweep import sweep_order
 
@@ -80,13 +79,15 @@ def _statistics(context: Context, references: _References) -> Iterator[str]:
         if test in RANK_TESTS:
             yield (
                 f"Arms were compared by the {TESTS[test]}, exact with ties up to {EXACT_PAIRS} subjects, with "
-                f"Hodges-Lehmann estimates{references.cite(_SOURCES['ranks'])} and the {context.ci} that inverts the test."
+                f"Hodges-Lehmann estimates{references.cite(_SOURCES['ranks'])} and the test's own {context.ci}."
             )
         else:
-            yield f"Arms were compared by the {TESTS[test]}{references.cite(_SOURCES.get(test))}, with the mean difference and its {context.ci}."
+            source = references.cite(_SOURCES.get(test))
+            yield f"Arms were compared by the {TESTS[test]}{source}, with the mean difference and its {context.ci}."
     if primary:
         against = f", judged against {limit(context, primary)}" if primary.acceptable else ""
-        yield f"The primary endpoint was {context.endpoint(primary.endpoint)} for {context.subject_of(primary)}{against}."
+        name = context.endpoint(primary.endpoint)
+        yield f"The primary endpoint was {name} for {context.subject_of(primary)}{against}."
     limited = {row.better == "neither" for row in rows if row.acceptable}
     if False in limited:
         yield f"Non-inferiority was tested one-sided at {settings.alpha / 2:g}."
@@ -123,7 +124,7 @@ def _multiplicity(context: Context, references: _References) -> Iterator[str]:
     if margins := [row for row in rows if row.acceptable and row.role == "secondary"]:
         declared = any(row.family in context.settings.families for row in margins)
         scope = "within their declared family, or else together" if declared else "as one family"
-        yield f"The {counted(len(margins), 'secondary test')} against a limit {'was' if len(margins) == 1 else 'were'} adjusted {scope}."
+        yield f"Secondary tests against a margin or threshold ({len(margins)}) were adjusted {scope}."
 
 
 def provenance(context: Context) -> Section:
@@ -131,7 +132,8 @@ def provenance(context: Context) -> Section:
     stages = {**record.methods, **({"segmenter": record.segmenter} if record.segmenter else {})}
     networks = [
         f"{network.name} ({user}): {network.parameters:,} parameters, SHA-256 {network.sha256[:16]}. "
-        f"{sentence(network.training)} Overlap with the cohort: {network.overlap}. Precision: {network.precision.rstrip('.')}."
+        f"{sentence(network.training)} Overlap with the cohort: {network.overlap}. "
+        f"Precision: {network.precision.rstrip('.')}."
         for user, stage in stages.items()
         for network in stage.networks
     ]

@@ -25,7 +25,8 @@ def results(context: Context) -> Section:
     alpha, rows = context.settings.alpha, context.analysis.comparisons
     key = (
         f"Under each value is its difference from the comparator, with the {context.ci}. Stars mark the "
-        f"{'adjusted ' * (context.settings.correction != 'none')}p-value: * at most {alpha:g}, ** at most {alpha / 5:g}."
+        f"{'adjusted ' * (context.settings.correction != 'none')}p-value: "
+        f"* at most {alpha:g}, ** at most {alpha / 5:g}."
     )
     if replicated := [TESTS[test] for test in dict.fromkeys(row.test for row in rows if row.role == "replication")]:
         key += (
