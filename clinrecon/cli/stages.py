@@ -15,20 +15,28 @@ Precision = Annotated[Literal["auto", "fp32"], typer.Option(help="auto uses bflo
 
 @app.command()
 def reconstruct(
-    source: Annotated[Path, typer.Argument(metavar="INPUT", help="An image. Without a mask, a zero-filled one.")],
-    method: Annotated[str, typer.Option(help="A method type, such as swinmr. --set changes its settings.")],
-    out: Out,
+    source: Annotated[
+        Path,
+        typer.Argument(metavar="INPUT", help="SPECT counts (.npy, .npz), or an image: without a mask, zero-filled."),
+    ],
+    method: Annotated[str, typer.Option(help="A method type, such as swinmr or mlem. --set changes its settings.")],
+    out: Annotated[Path, typer.Option(help="The NIfTI file to write. From SPECT counts, .dcm gives NM DICOM.")],
     weights: Annotated[str | None, typer.Option(help="A bundled name, a file or a hub id.")] = None,
     mask: Annotated[str | None, typer.Option(help="Undersample the image first, with a mask of this kind.")] = None,
-    fraction: Annotated[float | None, typer.Option(help="The share of k-space that --mask samples.")] = None,
+    fraction: Annotated[float | None, typer.Option(help="The share of k-space, or of SPECT counts, to keep.")] = None,
     mask_file: Annotated[Path | None, typer.Option(help="Undersample the image first, with this mask.")] = None,
-    phase: Annotated[Literal["synthetic", "none"], typer.Option(help="The simulated phase.")] = "synthetic",
-    noise: Annotated[float, typer.Option(help="Simulated noise, as a share of the total power.")] = 0,
-    seed: Annotated[int, typer.Option(min=0, help="Seeds the mask, phase and noise.")] = 0,
+    phase: Annotated[
+        Literal["synthetic", "none"] | None, typer.Option(help="The simulated phase.", show_default="synthetic")
+    ] = None,
+    noise: Annotated[float | None, typer.Option(help="Simulated noise, as a share of the total power.")] = None,
+    angles: Annotated[int | None, typer.Option(help="Use only this many of a SPECT scan's angles.")] = None,
+    scanner: Annotated[Path | None, typer.Option(help="The SPECT camera's YAML file, if not the bundled one.")] = None,
+    matrix: Annotated[Path | None, typer.Option(help="Your own SPECT system matrix.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the mask, phase, noise and thinning.")] = 0,
     precision: Precision = "auto",
     overrides: Overrides = None,
 ) -> None:
-    """Reconstruct one image."""
+    """Reconstruct one scan."""
     from clinrecon.study.single import reconstruct
 
     condition: dict[str, Any] = {
@@ -37,9 +45,20 @@ def reconstruct(
         "mask_file": mask_file,
         "phase": phase,
         "noise": noise,
+        "angles": angles,
     }
     settings = {"type": method} | ({"weights": weights} if weights else {})
-    reconstruct(source, out, settings, condition=condition, overrides=overrides or (), seed=seed, precision=precision)
+    reconstruct(
+        source,
+        out,
+        settings,
+        condition=condition,
+        scanner=scanner,
+        matrix=matrix,
+        overrides=overrides or (),
+        seed=seed,
+        precision=precision,
+    )
     print(f"Wrote {out}")
 
 

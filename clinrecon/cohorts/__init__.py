@@ -33,22 +33,29 @@ FIRST_TRAINING_SEED = 2**32
 """A study's phantoms have 32-bit seeds, so no study can meet a phantom that a network was trained on."""
 
 
-def open_cohort(settings: CohortSettings, *, seed: int, phantom: str = "brain", training: bool = False) -> Cohort:
+def open_cohort(
+    settings: CohortSettings,
+    *,
+    seed: int,
+    phantom: str = "brain",
+    training: bool = False,
+    otherwise: Layout | None = None,
+) -> Cohort:
     """List a cohort without reading voxels. A faulty case is listed too, and raises when it is loaded.
 
     Args:
         seed: Decides the phantoms. The first ones stay the same when more are asked for.
         phantom: The entry of ``PHANTOMS`` that ``source: phantom`` means.
         training: Whether to draw phantoms from the seeds reserved for training.
+        otherwise: The layout to use where no registered one is recognised.
     """
     if settings.path:
-        return _stored(settings.path, settings)
+        return _stored(settings.path, settings, otherwise)
     kind = PHANTOMS[phantom]
     channels = chosen_channels(settings, kind.channels)
     cases = []
     for number in range(1, (settings.cases or DEFAULT_PHANTOMS) + 1):
-        name = f"{'training_' if training else ''}phantom_{number:03d}"
-        own_seed = derive_seed("phantom", seed, number) + FIRST_TRAINING_SEED * training
+        name, own_seed = phantom_name(number, training=training), phantom_seed(seed, number, training=training)
         recipe = repr([phantom, own_seed, settings.shape, settings.slice_mm, channels, settings.use_labels])
         load = partial(_simulate, kind, own_seed, settings)
         regions = kind.regions if settings.use_labels else ()
@@ -57,17 +64,25 @@ def open_cohort(settings: CohortSettings, *, seed: int, phantom: str = "brain", 
     return Cohort(tuple(cases), description, kind.citations, kind.simulate.__module__)
 
 
+def phantom_name(number: int, *, training: bool) -> str:
+    return f"{'training_' if training else ''}phantom_{number:03d}"
+
+
+def phantom_seed(*choices: int, training: bool) -> int:
+    return derive_seed("phantom", *choices) + FIRST_TRAINING_SEED * training
+
+
 def _simulate(kind: Phantom, seed: int, settings: CohortSettings) -> CaseData:
     data = kind.simulate(seed, settings)
     image = data.image.select(settings.channels or kind.channels)
     return replace(data, image=image, labels=data.labels if settings.use_labels else None)
 
 
-def _stored(path: Path, settings: CohortSettings) -> Cohort:
+def _stored(path: Path, settings: CohortSettings, otherwise: Layout | None) -> Cohort:
     if not path.exists():
         raise InputError("the cohort's path does not exist", "Check `path` or --data.", path)
     candidates = (LAYOUTS[name] for name in LAYOUTS if LAYOUTS[name].recognises(path))
-    layout = LAYOUTS[settings.layout] if settings.layout else next(candidates, None)
+    layout = LAYOUTS[settings.layout] if settings.layout else next(candidates, otherwise)
     found = layout.list_cases(path, settings) if layout else []
     if not layout or not found:
         fix = "Give a BraTS, Decathlon or BIDS folder, a folder of image files or DICOM folders, or a manifest."

@@ -18,7 +18,7 @@ from clinrecon.io.tables import find_column, locate, read_table, require_column
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 _SUBJECT = ("subject", "subject_id", "patient", "patient_id", "participant", "participant_id")
 _CASE = ("case", "case_id")
-_IMAGE = ("image", "file", "files", "path", "folder")
+_IMAGE = ("image", "file", "files", "path", "folder", "projections")
 
 
 def _tables(path: Path) -> list[Path]:

@@ -20,7 +20,7 @@ class CohortSettings(Settings):
     path: UserPath | None = None
     """A folder of cases, or a manifest table."""
     cases: PositiveInt | None = None
-    """How many phantoms to simulate (8 by default), or how many of the cases under `path` to use."""
+    """How many phantoms to simulate (by default 8 brains or 24 torsos), or how many cases under `path` to use."""
     layout: str | None = None
     """`brats`, `decathlon`, `bids`, `dicom`, `files` or `manifest`. By default it is detected from `path`."""
     channels: tuple[str, ...] | None = Field(None, min_length=1)

@@ -9,7 +9,7 @@ from clinrecon.core.settings import Settings
 from clinrecon.core.volume import Volume
 
 T = TypeVar("T")
-Need = Literal["image", "regions"]
+Need = Literal["image", "regions", "examiner"]
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ class Measure(Settings):
     """A measure with its settings. Register a subclass in ``clinrecon.measures.MEASURES``."""
 
     needs: ClassVar[tuple[Need, ...]] = ("image",)
-    """What it reads of the arm. A measure that needs regions needs a segmenter."""
+    """What it reads of the arm. One that needs regions needs a segmenter, and one that needs the modality's
+    ``examiner`` gets its values from there, once every case has been read."""
     citations: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod

@@ -19,6 +19,7 @@ from clinrecon.spect.scanner import Scanner
 from clinrecon.spect.weights import angle_weights
 
 _LOG = logging.getLogger(__name__)
+_SAVED = "a sparse matrix saved by scipy.sparse.save_npz"
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,22 +70,31 @@ def _cached(scanner: Scanner, angle: int) -> sparse.csc_array:
     return weights
 
 
+def matrix_angles(path: Path, scanner: Scanner) -> int:
+    """How many angles the user's matrix holds, from its shape alone."""
+    with reading(path, _SAVED) as stream:
+        shape = tuple(np.lib.npyio.NpzFile(stream)["shape"].tolist())
+    pixels, voxels = int(np.prod(scanner.projection_shape)), scanner.grid.size
+    if len(shape) != 2 or shape[0] % pixels or shape[1] != voxels:
+        cause = f"the matrix has shape {shape}, not {pixels} rows an angle by {voxels} columns"
+        transposed = shape[0] == voxels
+        fix = "Save its transpose." if transposed else "Give a scanner file with its grid, pinholes and pixels."
+        raise InputError(cause, fix, path)
+    return shape[0] // pixels
+
+
 def read_matrix(path: Path, scanner: Scanner) -> SystemMatrix:
     """Read the user's own matrix, as ``scipy.sparse.save_npz`` wrote it.
 
     Its rows hold one or more angles in turn, each laid out as ``SystemMatrix`` states. Of ``scanner``, only the
     grid and the numbers of pinholes and pixels are used.
     """
-    with reading(path, "a sparse matrix saved by scipy.sparse.save_npz") as stream:
+    matrix_angles(path, scanner)
+    with reading(path, _SAVED) as stream:
         stored = sparse.load_npz(stream)
         if stored.format in ("csr", "csc", "bsr"):
             stored.check_format(full_check=True)
     pixels, voxels = int(np.prod(scanner.projection_shape)), scanner.grid.size
-    if stored.ndim != 2 or stored.shape[0] % pixels or stored.shape[1] != voxels:
-        cause = f"the matrix has shape {stored.shape}, not {pixels} rows an angle by {voxels} columns"
-        transposed = stored.shape[0] == voxels
-        fix = "Save its transpose." if transposed else "Give a scanner file with its grid, pinholes and pixels."
-        raise InputError(cause, fix, path)
     weights = sparse.csr_array(stored)
     check_weights(weights.data, "matrix", path)
     weights = weights.astype(np.float32, copy=False)

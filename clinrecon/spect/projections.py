@@ -13,6 +13,7 @@ from clinrecon.spect.arrays import check_weights, reading
 from clinrecon.spect.scanner import Scanner
 
 FORMAT_VERSION = 1
+SUFFIXES = (".npy", ".npz")
 
 
 @dataclass(frozen=True, eq=False)

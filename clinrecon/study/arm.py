@@ -42,18 +42,18 @@ class ArmWork:
         if not self._image_on_disk:
             discard(self.folder, self.arm.case.channels)
         if not self.reconstructed:
-            image = self._aligned.image
+            image = self.aligned.image
             if self.kept:
                 with self.context.timed("save"):
-                    self.store.write(self._image_key, self.folder, image)
+                    self.store.write(self.image_key, self.folder, image)
                     if self._reference is None:
                         self._save_labels()
-        return self.store.get(self._image_key)
+        return self.store.get(self.image_key)
 
     @cached_property
     def reconstructed(self) -> bool:
         """Whether an earlier run left all that ``reconstruct`` would."""
-        return self.store.get(self._image_key) is not None and (self._image_on_disk or not self.kept)
+        return self.store.get(self.image_key) is not None and (self._image_on_disk or not self.kept)
 
     def segment(self) -> Summary:
         """See that the regions are up to date on disk, where they are always kept."""
@@ -62,7 +62,7 @@ class ArmWork:
         if self.store.get(key) is None or not self.store.holds(key, self.folder):
             discard(self.folder, segmenter.regions)
             with self.context.timed("segment"):
-                self._regions = segmenter.segment(self._aligned, self.arm, self.protocol.precision)
+                self._regions = segmenter.segment(self.aligned, self.arm, self.protocol.precision)
             with self.context.timed("save"):
                 self.store.write(key, self.folder, self._regions)
             self.store.put(key, {"precision": _precision(segmenter)})
@@ -73,7 +73,7 @@ class ArmWork:
         arms = (self, self._reference or self)
         regions = [arm.segmented and arm._regions_key for arm in arms] if "regions" in measure.needs else None
         what = (type(measure).__name__, measure.model_dump(), code_digest(type(measure).__module__))
-        key = digest(what, self._image_key, regions, self._attributes)
+        key = digest(what, self.image_key, regions, self._attributes)
         if (rows := self.store.get(key)) is None:
             with self.context.timed("measure"):
                 rows = [astuple(replace(v, value=float(v.value))) for v in measure.compute(self._evidence)]
@@ -81,15 +81,15 @@ class ArmWork:
         return [Value(*row) for row in rows]
 
     @cached_property
-    def _image_key(self) -> str:
+    def image_key(self) -> str:
         condition = self.protocol.condition_identity(self.arm.condition)
-        reference = self._reference and self._reference._image_key
+        reference = self._reference and self._reference.image_key
         return digest(self.scan.key, self.scan.seed, condition, reference, self._part_key(self.method))
 
     @cached_property
     def _regions_key(self) -> str:
         assert self.protocol.segmenter is not None
-        return digest(self._image_key, self._part_key(self.protocol.segmenter))
+        return digest(self.image_key, self._part_key(self.protocol.segmenter))
 
     def _part_key(self, part: Part) -> str:
         files = [file_digest(path) for path in part.files(self.arm)]
@@ -101,27 +101,27 @@ class ArmWork:
 
     @cached_property
     def _image_on_disk(self) -> bool:
-        return self.store.holds(self._image_key, self.folder)
+        return self.store.holds(self.image_key, self.folder)
 
     @cached_property
-    def _aligned(self) -> Aligned:
+    def aligned(self) -> Aligned:
         if self.method.computes and self._image_on_disk and self.reconstructed:
             with self.context.timed("load"):
-                image = self._on_grid(self.store.read(self._image_key, self.folder))
+                image = self._on_grid(self.store.read(self.image_key, self.folder))
             return Aligned(image, image)
         with self.context.timed(f"reconstruct: {self.arm.method}"):
             image = self.made or self.method.reconstruct(self.job)
             if not np.isfinite(image.data).all():
                 raise InputError("the method returned NaN or infinite voxels", "Check the method and its weights.")
             aligned = (
-                self.method.align(image, self._reference._aligned.image) if self._reference else Aligned(image, image)
+                self.method.align(image, self._reference.aligned.image) if self._reference else Aligned(image, image)
             )
             if self.method.computes:  # What is measured now is then exactly what a later run reads back.
                 image = quantise(aligned.image)
                 aligned = replace(aligned, image=image, native=image)
         fraction = self.scan.achieved(self.arm.condition)
         summary = {"fraction": fraction, "facts": aligned.facts, "precision": _precision(self.method)}
-        self.store.put(self._image_key, summary)
+        self.store.put(self.image_key, summary)
         return aligned
 
     def _on_grid(self, stored: Volume) -> Volume:
@@ -138,9 +138,9 @@ class ArmWork:
     def _evidence(self) -> Evidence:
         reference = self._reference or self
         return Evidence(
-            image=self._aligned.image,
-            reference=reference._aligned.image,
-            native=self._aligned.native,
+            image=self.aligned.image,
+            reference=reference.aligned.image,
+            native=self.aligned.native,
             regions=self._regions if self.segmented else None,
             reference_regions=reference._regions if reference.segmented else None,
             labels=self.scan.data.labels,

@@ -6,16 +6,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from clinrecon.cohorts.case import Case
+from clinrecon.core.codes import case_codes
 from clinrecon.core.errors import InputError
+from clinrecon.core.metrics import known_metric
 from clinrecon.core.record import REFERENCE
-from clinrecon.measures import Value
+from clinrecon.measures import Measure, Value
 from clinrecon.study.arm import ArmWork, Summary
 from clinrecon.study.context import Context
+from clinrecon.study.examination import Examination
+from clinrecon.study.examiner import ArmName, Conclusion, Findings
 from clinrecon.study.parts import Arm
 from clinrecon.study.scan import Scan, Screening
-
-ArmName = tuple[str, str]
-"""A condition and a method."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Outcome:
     values: dict[ArmName, list[Value]] = field(default_factory=dict)
     images: dict[ArmName, Summary] = field(default_factory=dict)
     segmentations: list[Summary] = field(default_factory=list)
+    findings: Findings | None = None
     failures: list[Failure] = field(default_factory=list)
 
     @contextmanager
@@ -66,13 +68,14 @@ def execute(context: Context, cases: Sequence[Case], advance: Callable[[int], No
             if not outcome.screening.excluded:
                 scans[outcome.case.name] = scan
     references: dict[str, ArmWork] = {}
+    examinations: dict[str, Examination] = {}
     for name in context.plan.arms:
         going = [outcome for outcome in outcomes if outcome.case.name in scans]
         works = [ArmWork(scans[o.case.name], Arm(o.case, *name), references.get(o.case.name)) for o in going]
         _reconstruct_together(context, works)
         for outcome, work in zip(going, works, strict=True):
-            _evaluate(context, work, outcome)
-            if name[1] == REFERENCE and name in outcome.images:
+            usable = _evaluate(context, work, outcome, examinations)
+            if name[1] == REFERENCE and usable:
                 references[outcome.case.name] = work
             elif name[1] == REFERENCE:
                 del scans[outcome.case.name]
@@ -80,26 +83,63 @@ def execute(context: Context, cases: Sequence[Case], advance: Callable[[int], No
     return outcomes
 
 
+def conclude(context: Context, outcomes: Sequence[Outcome]) -> Conclusion:
+    """Add the values that need the whole cohort to the outcomes."""
+    if (examiner := context.plan.examiner) is None:
+        return Conclusion({}, {}, [])
+    codes = case_codes([(outcome.case.name, outcome.case.subject) for outcome in outcomes])
+    named = {outcome.case.name: code for outcome, (code, _) in zip(outcomes, codes, strict=True)}
+    with context.timed("measure"):
+        conclusion = examiner.conclude([outcome.findings for outcome in outcomes if outcome.findings], named)
+    for outcome in outcomes:
+        for arm, values in outcome.values.items():
+            values += conclusion.values.get((outcome.case.name, arm), [])
+        for name in () if outcome.findings else examiner.files:  # An earlier run's would belie the failure.
+            (context.directory.case(outcome.case.name) / name).unlink(missing_ok=True)
+    return conclusion
+
+
 def _reconstruct_together(context: Context, works: Sequence[ArmWork]) -> None:
     """Let the method batch its cases. If that fails, each is tried alone, and the error lands on its own case."""
     if len(works) > 1:
         with suppress(Exception), context.timed(f"reconstruct: {works[0].arm.method}"):
             pending = [work for work in works if not work.reconstructed]
-            for work, image in zip(pending, works[0].method.reconstruct_all([w.job for w in pending]), strict=True):
+            method, jobs = works[0].method, [work.job for work in pending]
+            if method.refines:
+                context.plan.protocol.reconstruct_plainly([job.acquire() for job in jobs])
+            for work, image in zip(pending, method.reconstruct_all(jobs), strict=True):
                 work.made = image
 
 
-def _evaluate(context: Context, work: ArmWork, outcome: Outcome) -> None:
+def _evaluate(context: Context, work: ArmWork, outcome: Outcome, examinations: dict[str, Examination]) -> bool:
+    """Measure an arm, and tell whether it got that far."""
     protocol, name = context.plan.protocol, (work.arm.condition, work.arm.method)
     with outcome.attempt("reconstruct", name):
         outcome.images[name] = work.reconstruct()
     if name not in outcome.images:
-        return
+        return False
+    if examiner := context.plan.examiner:
+        if work.arm.method == REFERENCE:
+            with outcome.attempt("locate"):
+                examinations[outcome.case.name] = Examination(examiner, work)
+        if (examination := examinations.get(outcome.case.name)) is None:
+            return False
+        outcome.findings = examination.findings
+        with outcome.attempt("measure", name):
+            examination.read(work)
     if protocol.segmenter:
         with outcome.attempt("segment", name):
             outcome.segmentations.append(work.segment())
     values = outcome.values.setdefault(name, [])
     for measure in protocol.measures:
-        if work.segmented or "regions" not in measure.needs:
+        if _applies(measure, work):
             with outcome.attempt("measure", name):
                 values += work.measure(measure)
+    return True
+
+
+def _applies(measure: Measure, work: ArmWork) -> bool:
+    if "examiner" in measure.needs or ("regions" in measure.needs and not work.segmented):
+        return False
+    metrics = map(known_metric, measure.definitions())
+    return work.method.imitates_reference or not all(metric and metric.against_reference for metric in metrics)

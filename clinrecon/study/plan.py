@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from clinrecon.cohorts import Cohort, open_cohort
+from clinrecon.cohorts import Cohort
 from clinrecon.cohorts.case import Case
 from clinrecon.core.errors import InputError, suggest
 from clinrecon.core.metrics.imaging import AGREEMENT
@@ -11,6 +11,7 @@ from clinrecon.core.record import REFERENCE
 from clinrecon.networks.inference import default_device
 from clinrecon.networks.weights import Weights
 from clinrecon.stats.check import check_analysis
+from clinrecon.study.examiner import Examiner
 from clinrecon.study.methods.method import Method
 from clinrecon.study.parts import Arm, Part
 from clinrecon.study.protocol import Protocol
@@ -27,7 +28,11 @@ class Plan:
     @cached_property
     def methods(self) -> dict[str, Method]:
         """Every method by name, the reference first."""
-        return {REFERENCE: self.protocol.reference(), **self.protocol.methods}
+        return self.protocol.arms(self.cohort)
+
+    @cached_property
+    def examiner(self) -> Examiner | None:
+        return self.protocol.examiner(self.methods)
 
     @cached_property
     def arms(self) -> list[tuple[str, str]]:
@@ -35,8 +40,8 @@ class Plan:
         return [("", REFERENCE)] + [
             (condition, name)
             for condition in self.protocol.conditions
-            for name, method in self.protocol.methods.items()
-            if method.conditions is None or condition in method.conditions
+            for name, method in self.methods.items()
+            if name != REFERENCE and (method.conditions is None or condition in method.conditions)
         ]
 
     @property
@@ -78,13 +83,16 @@ class Plan:
 
 def make_plan(protocol: Protocol) -> Plan:
     """List the cases, load the networks, and refuse whatever can be seen to be wrong without reading a voxel."""
-    cohort = open_cohort(protocol.cohort, seed=protocol.seed, phantom=protocol.phantom)
+    cohort = protocol.open_cohort()
     cases = cohort.cases
     plan = Plan(protocol, cohort, _kept(protocol, [case.name for case in cases]))
     for name, method in plan.methods.items():
         method.check(plan.arms_of(cases, name))
     if protocol.segmenter:
         protocol.segmenter.check(plan.arms_of(cases))
+    if plan.examiner is None and (needy := [m for m in protocol.measures if "examiner" in m.needs]):
+        names = ", ".join(name for measure in needy for name in measure.definitions())
+        raise InputError(f"a study of {protocol.modality} cannot measure {names}", "Remove them from `measures`.")
     for weights in plan.networks:
         weights.module.to(default_device())
     if plan.labelled and plan.regions and not set(plan.labelled) & set(plan.regions):

@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from clinrecon.cohorts import Cohort
 from clinrecon.cohorts.case import CaseData
 from clinrecon.cohorts.identity import at_path
 from clinrecon.cohorts.settings import CohortSettings
@@ -28,6 +29,7 @@ from clinrecon.core.settings import Settings, UserPath, chosen_from, key_error
 from clinrecon.measures import MEASURES, Measure
 from clinrecon.networks.inference import Precision
 from clinrecon.stats.settings import AnalysisSettings
+from clinrecon.study.examiner import Examiner
 from clinrecon.study.methods import AnyMethod
 from clinrecon.study.methods.method import Method
 from clinrecon.study.parts import Acquired
@@ -82,8 +84,6 @@ class Protocol(Settings):
     precision: Precision = "auto"
     """`auto` runs networks in bfloat16 where the hardware has it and a check against `fp32` passes."""
 
-    phantom: ClassVar[str]
-    """The kind of phantom that ``source: phantom`` means."""
     cases_at_once: ClassVar[int] = 1
     """How many cases are in memory together, so that methods can batch them."""
 
@@ -119,12 +119,23 @@ class Protocol(Settings):
         return self
 
     @abstractmethod
-    def reference(self) -> Method:
-        """The method of the reference arm. Its jobs acquire under the condition ``""``."""
+    def open_cohort(self) -> Cohort:
+        """List the cases without reading voxels, and refuse a cohort that does not suit the conditions."""
+
+    @abstractmethod
+    def arms(self, cohort: Cohort) -> dict[str, Method]:
+        """The methods that run on this cohort, the reference first. Its jobs acquire under the condition ``""``."""
+
+    def examiner(self, arms: Mapping[str, Method]) -> Examiner | None:
+        """What gives the values of the measures that need one."""
+        return None
 
     @abstractmethod
     def acquire(self, data: CaseData, condition: str, seed: int) -> Acquired:
         """Simulate a condition. ``seed`` is the case's own."""
+
+    def reconstruct_plainly(self, acquisitions: Sequence[Acquired]) -> None:
+        """Make their ``image`` together, where that is quicker than one by one."""
 
     @abstractmethod
     def condition_identity(self, condition: str) -> str:
@@ -135,7 +146,10 @@ class Protocol(Settings):
         """The condition for the methods section, with the sampling fraction that it declares."""
 
 
-MODALITIES: Registry[type[Protocol]] = Registry("modality", {"mri": "clinrecon.study.modalities.mri:MriProtocol"})
+MODALITIES: Registry[type[Protocol]] = Registry(
+    "modality",
+    {"mri": "clinrecon.study.modalities.mri:MriProtocol", "spect": "clinrecon.study.modalities.spect:SpectProtocol"},
+)
 
 ProtocolSource = str | PathLike[str] | Mapping[str, Any]
 

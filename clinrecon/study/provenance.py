@@ -10,15 +10,17 @@ from clinrecon.networks.inference import REQUIRED_AGREEMENT_DB, default_device
 from clinrecon.networks.weights import Weights
 from clinrecon.study.arm import Summary
 from clinrecon.study.context import Context
+from clinrecon.study.examiner import Conclusion
 from clinrecon.study.execute import Outcome
 from clinrecon.study.parts import Part
 
 
-def make_record(context: Context, outcomes: Sequence[Outcome], earlier: RunRecord) -> RunRecord:
+def make_record(context: Context, outcomes: Sequence[Outcome], conclusion: Conclusion, earlier: RunRecord) -> RunRecord:
     """The record of ``outcomes``, with the analyses that the directory has seen before."""
     plan, protocol = context.plan, context.plan.protocol
     cases = _cases(context, outcomes)
     segmentations = [summary for outcome in outcomes for summary in outcome.segmentations]
+    definitions = {key: text for measure in protocol.measures for key, text in measure.definitions().items()}
     return RunRecord(
         name=protocol.name,
         modality=protocol.modality,
@@ -29,14 +31,15 @@ def make_record(context: Context, outcomes: Sequence[Outcome], earlier: RunRecor
         cohort=StageRecord(description=plan.cohort.description, citations=list(plan.cohort.citations)),
         cases=cases,
         channels=plan.channels,
-        regions=list(plan.regions),
+        regions=[*plan.regions, *(plan.examiner.regions if plan.examiner else ())],
         conditions={name: _condition(context, name, outcomes) for name in protocol.conditions},
         methods={
             name: _stage(method, [s for o in outcomes for arm, s in o.images.items() if arm[1] == name], outcomes)
             for name, method in plan.methods.items()
         },
         segmenter=protocol.segmenter and _stage(protocol.segmenter, segmentations, outcomes),
-        definitions={key: text for measure in protocol.measures for key, text in measure.definitions().items()},
+        definitions={**definitions, **conclusion.definitions},
+        notes=list(conclusion.notes),
         versions=context.versions,
         device=default_device().type,
         precision=context.precision if plan.networks else "fp32",

@@ -16,7 +16,7 @@ from clinrecon.core.rundir import FAILURE_COLUMNS, MEASUREMENT_COLUMNS, RunDirec
 from clinrecon.io.tables import write_table
 from clinrecon.report.build import write_report
 from clinrecon.study.context import Context
-from clinrecon.study.execute import Outcome, execute
+from clinrecon.study.execute import Outcome, conclude, execute
 from clinrecon.study.plan import make_plan
 from clinrecon.study.protocol import ProtocolSource, load_protocol
 from clinrecon.study.provenance import make_record
@@ -64,7 +64,7 @@ def run(
         with progress_bar(f"{len(cases)} cases", len(cases) * len(plan.arms), shown=progress) as bar:
             for start in range(0, len(cases), settings.cases_at_once):
                 outcomes += execute(context, cases[start : start + settings.cases_at_once], bar.advance)
-        record = make_record(context, outcomes, earlier)
+        record = make_record(context, outcomes, conclude(context, outcomes), earlier)
         measurements, failures = _tables(record, outcomes)
         write_table(directory.measurements, measurements)
         write_table(directory.failures, failures)

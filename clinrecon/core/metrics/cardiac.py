@@ -1,8 +1,14 @@
 """Metrics of myocardial perfusion."""
 
+from dataclasses import replace
+
 from clinrecon.core.metrics.metric import Metric
 
-METRICS = (
+ERROR = "_error"
+WITH_TRUTH = ("mbp", "fwhm_mm", "defect_size", "defect_extent", "low_uptake_extent", "tpd")
+"""The metrics whose absolute error is known for a phantom."""
+
+_MEASURED = (
     Metric("mbp", "Myocardium-to-blood-pool ratio", decimals=2),
     Metric("fwhm_mm", "Wall FWHM", "mm", decimals=1),
     Metric("defect_size", "Defect size", "%LV", decimals=1),
@@ -15,4 +21,10 @@ METRICS = (
     Metric("summed_score", "Summed score", decimals=1),
     Metric("segment_score", "Segment score", decimals=1),
     Metric("segment_uptake", "Segment uptake", "% of peak", decimals=1),
+)
+
+METRICS = _MEASURED + tuple(
+    replace(metric, name=metric.name + ERROR, label=f"{metric.label} error", better="lower")
+    for metric in _MEASURED
+    if metric.name in WITH_TRUTH
 )

@@ -13,6 +13,8 @@ METHODS: Registry[type[Method]] = Registry(
     {
         "zero_filled": "clinrecon.study.methods.zero_filled:ZeroFilled",
         "swinmr": "clinrecon.study.methods.swinmr:SwinMRMethod",
+        "mlem": "clinrecon.study.methods.mlem:Mlem",
+        "truth": "clinrecon.study.methods.truth:Truth",
         "precomputed": "clinrecon.study.methods.precomputed:Precomputed",
         "python": "clinrecon.study.methods.python:PythonMethod",
         "onnx": "clinrecon.study.methods.onnx:OnnxMethod",

@@ -36,6 +36,13 @@ class Method(Part):
 
     computes: ClassVar[bool] = True
     """False if it only reads images. Computed ones are rounded to 16 bits, kept and reused."""
+    imitates_reference: ClassVar[bool] = True
+    """False if its likeness to the reference, such as PSNR, means nothing and is not measured."""
+
+    @property
+    def refines(self) -> bool:
+        """Whether it starts from the acquisition's plain reconstruction, which cases may then make together."""
+        return False
 
     @abstractmethod
     def reconstruct(self, job: Job) -> Volume:

@@ -42,6 +42,10 @@ class OnnxMethod(Foreign):
             raise InputError(cause, "Export it so, or call it from a method of type python.", self.path)
         return _Session(session)
 
+    @property
+    def refines(self) -> bool:
+        return True
+
     def check(self, arms: Sequence[Arm]) -> None:
         _ = self._model
 

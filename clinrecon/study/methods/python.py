@@ -21,6 +21,7 @@ from clinrecon.core.volume import Volume
 from clinrecon.mri.acquisition import Acquisition
 from clinrecon.mri.fourier import resize_centred
 from clinrecon.networks.weights import Weights, fill, read_tensors
+from clinrecon.spect.acquisition import SpectAcquisition
 from clinrecon.study.methods.dependencies import Dependencies
 from clinrecon.study.methods.foreign import Foreign
 from clinrecon.study.methods.slicewise import apply_network, each_channel, real_array
@@ -37,9 +38,10 @@ class PythonMethod(Foreign):
     """`module:name` or `file.py:name`: a function, an `nn.Module` or its class. From Python, also the object."""
     folder: UserPath = Field(Path(), validate_default=True)
     """Where to look for the module before the installed ones. By default, beside the protocol."""
-    input: Literal["image", "kspace"] = "image"
-    """A function is called as `f(image)` with the zero-filled (slice, row, column) magnitudes, or as
-    `f(kspace, mask)` with centred, orthonormal k-space of those axes and a (row, column) mask."""
+    input: Literal["image", "kspace", "projections"] = "image"
+    """A function is called as `f(image)` with the plain (slice, row, column) reconstruction; as `f(kspace, mask)`
+    with centred, orthonormal k-space of those axes and a (row, column) mask; or as `f(counts, exposure)` with
+    (angle, pinhole, row, column) counts and their share of the full dose."""
     arguments: dict[str, Any] = {}
     """Keyword arguments for the function or the class."""
     weights: UserPath | None = None
@@ -80,6 +82,10 @@ class PythonMethod(Foreign):
         state = save({key: tensor.detach().cpu().contiguous().clone() for key, tensor in module.state_dict().items()})
         return [Weights(type(module).__name__, sha256(state).hexdigest(), module, None)]
 
+    @property
+    def refines(self) -> bool:
+        return self.input == "image"
+
     def networks(self) -> Sequence[Weights]:
         return self._network
 
@@ -100,13 +106,20 @@ class PythonMethod(Foreign):
 
     def origin(self) -> str:
         kind = "network" if self._network else "function"
-        given = "k-space and its mask" if self.input == "kspace" else "the plain reconstruction"
+        inputs = {"image": "the plain reconstruction", "kspace": "k-space and its mask", "projections": "the counts"}
+        given = inputs[self.input]
         return f"The user's own Python {kind} was given {given}; whether it had seen these cases is unknown."
 
     def reconstruct(self, job: Job) -> Volume:
         acquired, function = job.acquire(), self._loaded[0]
-        image = acquired.image
+        image = job.grid() if self.input == "projections" else acquired.image
         with self._dependencies.watch(), on_path(self.folder):
+            if self.input == "projections":
+                if not isinstance(acquired, SpectAcquisition) or isinstance(function, nn.Module):
+                    cause = "`input: projections` is for a function, in a study of projections"
+                    raise InputError(cause, "Give a function and such a cohort, or use `input: image`.")
+                scan = acquired.projections
+                return each_channel(image, lambda _: function(scan.counts.copy(), scan.exposure))
             if self.input == "kspace":
                 if not isinstance(acquired, Acquisition):
                     raise InputError("this condition gives no k-space", "Give it a mask, or use `input: image`.")

@@ -1,13 +1,13 @@
 """MRI studies: k-space is simulated from each case's fully sampled image."""
 
 from pathlib import Path
-from typing import ClassVar
 
 from pydantic import Field
 
+from clinrecon.cohorts import Cohort, open_cohort
 from clinrecon.cohorts.case import CaseData
 from clinrecon.core.hashing import code_digest, derive_seed, digest, file_digest
-from clinrecon.core.record import StageRecord
+from clinrecon.core.record import REFERENCE, StageRecord
 from clinrecon.mri.acquisition import Undersampling
 from clinrecon.mri.masks import MASKS
 from clinrecon.study.methods.method import Method
@@ -29,10 +29,11 @@ class MriProtocol(Protocol):
     conditions: dict[str, MriCondition] = Field({"acquired": MriCondition()}, min_length=1)
     """The faster or degraded acquisitions, by name. `{}` simulates nothing."""
 
-    phantom: ClassVar[str] = "brain"
+    def open_cohort(self) -> Cohort:
+        return open_cohort(self.cohort, seed=self.seed, phantom="brain")
 
-    def reference(self) -> Method:
-        return Stored()
+    def arms(self, cohort: Cohort) -> dict[str, Method]:
+        return {REFERENCE: Stored(), **self.methods}
 
     def acquire(self, data: CaseData, condition: str, seed: int) -> Acquired:
         settings = self.conditions.get(condition)

@@ -1,0 +1,1 @@
+"""Myocardial perfusion within a study."""
