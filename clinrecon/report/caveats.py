@@ -70,13 +70,15 @@ def _sensitivity(context: Context) -> Iterator[str]:
         or (row.threshold is None and (row.p_adjusted or 0) <= alpha and sign * (row.estimate or 0) >= 0)
     ]
     degraded.sort(key=lambda row: -abs(row.estimate or 0))
-    found = "worse" if sign else "different"
+    found = "significantly worse" if sign else "significantly different"
+    if rows[0].threshold is not None:
+        found = "short of the threshold"
     # An arm that is worse only because its failures were given the worst score shows nothing about the measure.
     if arms := [context.subject_of(row) for row in degraded if not row.n_failed]:
-        yield f"The study can detect degradation: {endpoint} is significantly {found} for {listed(arms, 3)}."
+        yield f"The study can detect degradation: {endpoint} is {found} for {listed(arms, 3)}."
     else:
         yield (
-            f"No arm was measured as significantly {found} on {endpoint}, so the study has not shown that it "
+            f"No arm was measured as {found} on {endpoint}, so the study has not shown that it "
             "could detect degradation. A deliberately degraded arm would show that."
         )
 

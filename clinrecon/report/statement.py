@@ -4,7 +4,7 @@ import math
 
 from clinrecon.report.context import Context
 from clinrecon.report.model import Verdict
-from clinrecon.report.wording import RANK_TESTS, TESTS, listed, p_phrase, percent, sentence, tone
+from clinrecon.report.wording import RANK_TESTS, TESTS, listed, number, p_phrase, percent, sentence, tone
 from clinrecon.stats.comparison import Comparison, counted
 from clinrecon.stats.sweep import Sequence, sampling_fraction, sequences, sweep_order
 from clinrecon.stats.verdicts import ACCEPTED, IDENTICAL, INCONCLUSIVE, NOT_TESTED, REJECTED, WITHHELD
@@ -63,6 +63,15 @@ def _place(row: Comparison) -> str:
     return "lies within" if row.better == "neither" else "lies on the acceptable side of"
 
 
+def _means(context: Context, row: Comparison) -> str:
+    """Both arms' own levels, since a small difference is no comfort if the reference itself does badly."""
+    scores = context.study.scores[row.endpoint]
+    pairs = scores.sample(*row.arms)
+    arms = pairs.values.T if pairs else [scores.sample(arm).values for arm in row.arms]
+    first, second = (number(values.mean(), context.decimals[row.metric]) for values in arms)
+    return f"The means were {first} for {row.method} and {second} for {_other(context, row)}."
+
+
 def _evidence(context: Context, row: Comparison) -> list[str]:
     if row.estimate is None:
         return [row.note]
@@ -74,8 +83,10 @@ def _evidence(context: Context, row: Comparison) -> list[str]:
         return [f"{text}.", row.note]
     text += f" ({percent(row.margin_ci_level or 1 - context.settings.alpha)} CI {ends})."
     test = "sign test" if row.constant else TESTS[row.test]
+    if row.threshold is None:
+        text += f" {_means(context, row)}"
     if row.verdict == WITHHELD:
-        return [text, row.note]
+        return [text, "The verdict is withheld.", row.note]
     if row.acceptable is None:
         reminder = f"No margin was declared. {NOT_SAME}" if row.verdict == INCONCLUSIVE else ""
         return [text, f"By the {test}, {p_phrase(row.p_adjusted)}.", row.note, reminder]

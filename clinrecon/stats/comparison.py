@@ -121,8 +121,8 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
     result = replace(planned, n_failed=sum(sum(scores.failures(arm)) for arm in arms))
     unpaired = planned.test in PAIRED_FORM
     samples = [scores.sample(arm) for arm in arms] if unpaired else [scores.sample(*arms)]
-    everyone = scores.subjects_with(*arms)
-    n = len(np.unique(np.concatenate([sample.subjects for sample in samples])))
+    everyone = scores.subjects_with(*arms) if unpaired else scores.subject_count
+    n = len(np.union1d(*(sample.subjects for sample in samples))) if unpaired else len(samples[0])
     result = replace(result, n=n, n_missing=everyone - n)
     if n < everyone:
         result = result.noting(f"Left out for want of a value: {everyone - n} of {counted(everyone, 'subject')}.")

@@ -1,6 +1,7 @@
 """The values of one endpoint, and their reduction to one number per subject."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +49,7 @@ class Sample:
         if self.values.shape[1] == 1:
             return self.values[:, 0]
         first, second = self.values.T
-        return np.where(np.isclose(first, second, rtol=1e-13, atol=0), 0, first - second)
+        return np.where(np.abs(first - second) <= 1e-13 * np.abs(second), 0, first - second)
 
 
 def group_means(values: Array, groups: Array) -> Array:
@@ -74,10 +75,22 @@ class Scores:
     subjects: Array
     failed: Array
 
+    @cached_property
+    def subject_count(self) -> int:
+        return len(np.unique(self.subjects))
+
+    @cached_property
+    def _row_per_subject(self) -> bool:
+        """Whether the rows are already one per subject and in order, as in most studies."""
+        return all((codes[1:] > codes[:-1]).all() for codes in (self.subjects, self.cases))
+
     def sample(self, *methods: str) -> Sample:
         """The rows that hold every one of ``methods``, so that means are over the same scans and slices."""
         values = self.values[:, [self.methods.index(method) for method in methods]]
         rows = ~np.isnan(values).any(axis=1)
+        if self._row_per_subject:
+            values = values[rows]
+            return Sample(self.subjects[rows], values, self.cases[rows], values, np.arange(len(values)))
         cases, first, case_of_row = np.unique(self.cases[rows], return_index=True, return_inverse=True)
         subjects, case_subjects = np.unique(self.subjects[rows][first], return_inverse=True)
         case_values = group_means(values[rows], case_of_row)

@@ -62,6 +62,9 @@ def read_study(
     for role in ("subject", "method", "metric"):
         for row in rows.index[rows[role] == ""][:1]:
             raise InputError(f"a value has no {role}", "Fill in every row, or delete it.", locate(table, row))
+    for role in ("method", "metric", "condition", "target"):
+        for row in rows.index[rows[role].str.contains(r"[\x00-\x08\x0e-\x1f]")][:1]:
+            raise InputError(f"the {role} holds a control character", "Type it again.", locate(table, row))
     rows["metric"] = rows["metric"].map({label: metric_name(label) for label in rows["metric"].unique()})
     for role in _LABELS:
         rows[role] = _one_spelling(rows[role])

@@ -45,7 +45,7 @@ def _statistical(row: Comparison, alpha: float) -> str:
 
 def judge(row: Comparison, study: Study) -> Comparison:
     """``row`` with its verdict, and a note wherever the verdict is not the one its interval suggests."""
-    alpha, scores = study.settings.alpha, study.scores[row.endpoint]
+    alpha, scores, worst = study.settings.alpha, study.scores[row.endpoint], study.metrics[row.metric].worst
     if row.role == "replication":
         return replace(row, verdict=REPLICATION).noting("An unpaired test of paired data, for comparison only.")
     if reason := study.withheld(row.endpoint, *row.arms):
@@ -61,9 +61,13 @@ def judge(row: Comparison, study: Study) -> Comparison:
     for arm, favourable in zip(row.arms, [(*ACCEPTED, "better", IDENTICAL), (*REJECTED, "worse")], strict=False):
         scored, unscored = scores.failures(arm)
         if scored:
-            worst = study.metrics[row.metric].worst
             row = row.noting(f"{arm} failed on {counted(scored, 'case')}, scored as {worst:g}.")
         if unscored:
             row = row.noting(f"{arm} failed on {counted(unscored, 'case')}, so no verdict can favour it.")
             verdict = INCONCLUSIVE if verdict in favourable else verdict
+    if verdict in ACCEPTED and row.threshold is None and (scores.sample(row.reference).values == worst).all():
+        row = row.noting(
+            f"{row.reference} itself has the worst possible score throughout, so there is nothing to lose."
+        )
+        verdict = INCONCLUSIVE
     return replace(row, verdict=verdict)

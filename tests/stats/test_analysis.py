@@ -62,6 +62,7 @@ def test_the_metric_sets_the_direction(metric, change, verdict, test):
         ((BASE, BASE + NOISE), {}, "inconclusive", ""),
         ((BASE, BASE + 1e-16), {}, "identical", "identical values"),
         ((BASE, BASE), {"primary": DICE}, "non-inferior", "identical values"),
+        ((0 * BASE, 0 * BASE), {"primary": DICE}, "inconclusive", "nothing to lose"),
         ((BASE[:3], BASE[:3]), {"primary": DICE}, "inconclusive", "identical values"),
         ((BASE[:3], BASE[:3] - 0.1), {}, "inconclusive", "only their sign"),
         (([0.9], [0.8]), {"primary": DICE}, "not tested", "One subject"),

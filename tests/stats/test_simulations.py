@@ -16,7 +16,7 @@ from clinrecon.stats.verdicts import judge
 from tests.tabular import rows_of, study_of
 
 PLANNED = Comparison("", "", "dice", "new", "reference", "paired_t", better="higher")
-STUDY = study_of(rows_of({"reference": [0], "new": [0]}))
+STUDY = study_of(rows_of({"reference": [0.8], "new": [0.8]}))
 
 
 def nominal(rate, trials):

@@ -61,6 +61,7 @@ def test_an_unknown_factor_is_not_averaged_unasked(tmp_path):
         ("subject,olds,new\n1,1,2\n", "Did you mean 'olds'"),
         ("subject,old,new\n", "no rows"),
         ("", "empty"),
+        (LONG.replace("new", "\x1b[1mnew"), "row 3: the method holds a control character"),
     ],
 )
 def test_faults(tmp_path, text, message):

@@ -1,6 +1,7 @@
 """One look for every figure, in colours that readers with colour blindness can tell apart (Okabe and Ito)."""
 
 import io
+import re
 import warnings
 from collections.abc import Callable
 from functools import wraps
@@ -70,7 +71,7 @@ def method_style(index: int) -> dict[str, Any]:
 
 def shortened(label: str, most: int) -> str:
     """``label`` on one line, with its middle left out if it is too long."""
-    label = " ".join(label.split())
+    label = " ".join(re.sub(r"[\x00-\x1f]", " ", label).split())  # SVG cannot hold control characters
     return label if len(label) <= most else f"{label[: most // 2]}\u2026{label[-((most - 1) // 2) :]}"
 
 

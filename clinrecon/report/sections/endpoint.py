@@ -51,7 +51,7 @@ def _paired(context: Context, rows: list[Comparison]) -> Iterator[Block]:
 
 
 def _tests(context: Context, primary: Comparison) -> Iterator[Block]:
-    if primary.p is None or primary.constant:
+    if primary.p is None or primary.constant or primary.verdict == WITHHELD:
         return
     level = percent(primary.margin_ci_level or 1 - context.settings.alpha)
     margin = ["p, margin"] if primary.acceptable else []

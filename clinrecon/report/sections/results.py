@@ -1,6 +1,7 @@
 """Every metric: a table in the style of the papers, the distributions, and the list of all comparisons."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from clinrecon.report.context import Context
 from clinrecon.report.figures.plots import Series, distributions
 from clinrecon.report.model import Block, Cell, Figure, Section, Table, Text, cells
-from clinrecon.report.wording import NONE, TESTS, listed, number, p_cell, percent, stars, tone
+from clinrecon.report.wording import DOT, NONE, TESTS, listed, number, p_cell, percent, stars, tone
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.scores import Endpoint
 
@@ -24,7 +25,7 @@ def results(context: Context) -> Section:
         return Section("")
     alpha, rows = context.settings.alpha, context.analysis.comparisons
     key = (
-        f"Under each value is its difference from the comparator, with the {context.ci}. Stars mark the "
+        f"With each value is its difference from the comparator, with the {context.ci}. Stars mark the "
         f"{'adjusted ' * (context.settings.correction != 'none')}p-value: "
         f"* at most {alpha:g}, ** at most {alpha / 5:g}."
     )
@@ -69,12 +70,15 @@ class _MetricTables:
             body = {arm: [self._cell(part._replace(condition=arm[0]), arm[1]) for part in shown] for arm in arms}
             same = len({tuple(body[arm]) for arm in arms[: len(study.conditions)]}) == 1
             rows = [
-                cells(context.arm(*arm) if same or arm[1] != study.methods[0] else " ".join(arm), *row)
+                cells(context.arm(*arm) if same or arm[1] != study.methods[0] else DOT.join(arm), *row)
                 for arm, row in body.items()
                 if any(cell.text != NONE for cell in row) and not (same and arm in arms[1 : len(study.conditions)])
             ]
             name = self.metric.name + (f"_{start // _COLUMNS + 1}" if start else "")
             columns = ["Arm", *(context.part(part) or self.metric.label for part in shown)]
+            if len(parts) == 1 and self.comparator:
+                columns.append(f"Difference ({context.ci})")
+                rows = [[arm, replace(cell, detail=""), Cell(cell.detail)] for arm, cell in rows]
             yield Table(name, context.quantity(self.metric.name), caption, columns, rows, folded=start >= 2 * _COLUMNS)
 
     def _cell(self, endpoint: Endpoint, method: str) -> Cell:
@@ -98,7 +102,7 @@ class _MetricTables:
                 else:
                     text += stars(row.p_adjusted, alpha)
                     detail += [self.context.effect_text(row)] * (row.estimate is not None)
-        if len(values) < len(set(scores.subjects)):
+        if len(values) < scores.subject_count:
             detail.append(f"n = {len(values)}")
         return Cell(text, ", ".join(detail), order=float(values.mean()))
 
