@@ -25,7 +25,7 @@ from clinrecon.spect.phantom import torso_phantom
 from clinrecon.spect.scanner import load_scanner
 from clinrecon.spect.simulate import simulate
 
-SEEDS = range(5000, 5100)
+SEEDS = range(7000, 7100)
 
 
 def phantoms() -> None:
@@ -56,7 +56,7 @@ def phantoms() -> None:
         extent = score(uptake.polar, normals.limits_for(kind, without={name})).defect_extent
         rows.append(
             {
-                "axis": degrees_between(ventricle.axis, truth.long_axis),
+                "long_axis": degrees_between(ventricle.axis, truth.long_axis),
                 "apex": np.linalg.norm(ventricle.apex - truth.apex),
                 "base": np.linalg.norm(ventricle.base - truth.base),
                 "truth": truth.defect_extent,
@@ -68,7 +68,7 @@ def phantoms() -> None:
     table = pd.DataFrame(rows)
     sick, large, well = (table.query(rule) for rule in ("truth > 0", "truth >= 10", "truth == 0"))
     print(f"Found {len(table)} of {len(SEEDS)}; RV FWHM defined in {table.rv.sum()}")
-    print("Errors in degrees and mm:", table[["axis", "apex", "base"]].agg(["median", "max"]).round(1), sep="\n")
+    print("Errors in degrees and mm:", table[["long_axis", "apex", "base"]].agg(["median", "max"]).round(1), sep="\n")
     print(f"Right territory: {large.right.sum()} of {len(large)} defects of 10 %LV or more")
     bias, absolute = sick.error.mean(), sick.error.abs()
     print(f"Extent error, {len(sick)} defects: mean {bias:+.1f}, absolute {absolute.mean():.1f}", end=", ")

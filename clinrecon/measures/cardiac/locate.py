@@ -109,7 +109,9 @@ def _search(field: Field) -> Quality:
         raise VentricleNotFoundError(cause, _BY_HAND)
     shell = best.shell
     turned = Shell.typical(shell.apex - shell.axis * shell.length / 2, -shell.axis, shell.radius)
-    if assess(field, fit_shell(field, turned)).likeness > max(best.likeness + 0.05, 0.78):
+    backward = assess(field, fit_shell(field, turned))
+    # A ventricle without uptake at its apex is a tube, which fits about as well either way.
+    if backward.tip > 0.6 and backward.likeness > max(best.likeness + 0.05, 0.78):
         cause = "the ventricle's apex points toward the back, so the image's orientation is probably wrong"
         raise VentricleNotFoundError(cause, "Correct the orientation in the header.")
     return best

@@ -20,6 +20,7 @@ class Quality:
     Attributes:
         likeness: The correlation of the image with a blurred, uniform wall of this shape, in and around it.
         enclosure: The share of the wall that is hotter than both the cavity and the tissue outside.
+        tip: Uptake at the apex.
         cavity: Uptake in the middle of the cavity.
         opening: Uptake where the axis meets the valve plane.
     """
@@ -27,6 +28,7 @@ class Quality:
     shell: Shell
     likeness: float
     enclosure: float
+    tip: float
     cavity: float
     opening: float
 
@@ -59,6 +61,7 @@ def assess(field: Field, shell: Shell) -> Quality:
         shell=shell,
         likeness=_likeness(field, shell, level),
         enclosure=float(np.mean(wall > 1.1 * np.maximum(inside, field(points + 15 * normals)))),
+        tip=along[:2].max(),
         cavity=along[8:16].mean(),
         opening=along[-3:].max(),
     )

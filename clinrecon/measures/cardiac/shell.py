@@ -102,7 +102,7 @@ class Shell:
             cauchy = np.sign(misfit) * np.sqrt(weights * np.log1p(misfit**2))
             elongation = np.log(shell.semi_axis / shell.radius / ELONGATION)
             length = np.log(shell.length / shell.radius / LENGTH)
-            return np.r_[cauchy, 0.5 * elongation, 0.1 * length, np.multiply(shell.ovality, 1.5), 0.01 * step]
+            return np.r_[cauchy, 0.5 * elongation, 0.6 * length, np.multiply(shell.ovality, 1.5), 0.01 * step]
 
         start = np.zeros(4 if fixed_axis else 9)
         return moved(least_squares(residuals, start, method="lm", ftol=1e-3, x_scale=1.0, max_nfev=60).x)

@@ -16,6 +16,8 @@ from clinrecon.measures.cardiac.locate import Override, VentricleNotFoundError, 
 from clinrecon.measures.cardiac.space import degrees_between
 from clinrecon.measures.cardiac.uptake import sample_uptake
 from clinrecon.measures.cardiac.ventricle import Ventricle
+from clinrecon.spect.phantom import torso_phantom
+from clinrecon.spect.scanner import load_scanner
 from tests.measures.cardiac.hearts import AFFINE, SHAPE, WALLS, Heart
 
 PATIENTS = ["mps01.dcm", "mps02.dcm", "mps03.dcm", "mps06.dcm", "mps09.nii.gz", "mps11.nii.gz"]
@@ -172,3 +174,10 @@ def test_a_patient_without_the_heart_fails(data, name):
 def test_a_brain_fails(data):
     with pytest.raises(VentricleNotFoundError):
         locate(read_nifti(min((data / "brats/train").glob("*/*t1ce.nii.gz"))))
+
+
+def test_a_ventricle_without_uptake_at_its_apex_is_not_taken_for_a_reversed_one():
+    scanner = load_scanner()
+    truth = torso_phantom(5083, scanner.grid).truth
+    blurred = ndimage.gaussian_filter(truth.activity.data[0], 1.3)
+    assert degrees_between(locate(Volume(blurred[None], truth.activity.affine)).axis, truth.long_axis) < 8
