@@ -6,7 +6,7 @@ from clinrecon.measures.cardiac.locate import locate
 from clinrecon.measures.cardiac.segments import SEGMENTS
 from clinrecon.measures.cardiac.uptake import sample_uptake
 from clinrecon.measures.cardiac.views import standard_views
-from clinrecon.report.cardiac.figures import Perfusion, comparison_figure
+from clinrecon.report.cardiac.figures import Perfusion, case_figure
 from clinrecon.report.cardiac.panels import draw_polar
 from clinrecon.report.figures.style import drawing
 from tests.measures.cardiac.hearts import Heart
@@ -22,10 +22,9 @@ def test_the_polar_map_is_drawn_as_the_aha_lays_it_out(segment, degrees):
         assert np.degrees(np.arctan2(y, x)) % 360 == pytest.approx(degrees, abs=1)
 
 
-def test_a_comparison_labels_each_method_in_plain_text():
+def test_the_case_figure_is_labelled_in_plain_text():
     image = Heart().image()
     ventricle = locate(image)
     perfusion = Perfusion(standard_views(image, ventricle), sample_uptake(image, ventricle))
-    svg = drawing(comparison_figure)({"reference": perfusion, "$a_{$ <b>": perfusion})
-    assert svg.count("$a_{$ &lt;b&gt;") == 2
-    assert f"MBP {perfusion.uptake.mbp:.2f}" in svg
+    svg = drawing(case_figure)(perfusion, "$a_{$ <b>")
+    assert f"$a_{{$ &lt;b&gt;: MBP {perfusion.uptake.mbp:.2f}" in svg

@@ -1,6 +1,6 @@
-"""Whole figures: one image of a case, or several methods side by side."""
+"""The figure of one image of a case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from matplotlib.axes import Axes
@@ -52,25 +52,6 @@ def case_figure(perfusion: Perfusion, title: str) -> Figure:
         axes = panel(0.235, 0.22, 0.01, "Defect (grey) and scores")
         draw_polar(axes, uptake.polar.values, labels=list(map(str, scores.segments)), blackout=scores.defect)
         draw_circumferential(panel(0.515, 0.215, 0.1, "Circumferential profiles"), scores)
-    return figure
-
-
-def comparison_figure(methods: Mapping[str, Perfusion]) -> Figure:
-    """A row per method of one case (mid SA, VLA, HLA and polar map), above their wall profiles overlaid."""
-    figure = Figure((WIDTH, 1.55 * (len(methods) + 1)), layout="constrained")
-    *rows, last = figure.subfigures(len(methods) + 1, 1, squeeze=False)[:, 0]
-    for row, (name, perfusion) in zip(rows, methods.items(), strict=True):
-        label, *slices, polar = row.subplots(1, 5)
-        text = "\n".join([name, *perfusion.summary.split(", ")])
-        label.text(0, 0.5, text, size=TEXT + 1, va="center", linespacing=1.5, parse_math=False)
-        label.set_axis_off()
-        for axes, view in zip(slices, (perfusion.views[1], *perfusion.views[3:]), strict=True):
-            draw_view(_title(axes, view.title), view, perfusion.uptake.peak, outline=False)
-        draw_polar(_title(polar, "Polar map"), perfusion.uptake.polar.values)
-    targets = list(next(iter(methods.values())).uptake.profiles)
-    for axes, target in zip(last.subplots(1, len(targets), squeeze=False)[0], targets, strict=True):
-        profiles = {name: perfusion.uptake.profiles[target] for name, perfusion in methods.items()}
-        draw_profiles(_title(axes, f"FWHM, {target}"), profiles)
     return figure
 
 

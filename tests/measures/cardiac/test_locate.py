@@ -176,7 +176,7 @@ def test_a_brain_fails(data):
         locate(read_nifti(min((data / "brats/train").glob("*/*t1ce.nii.gz"))))
 
 
-def test_a_ventricle_without_uptake_at_its_apex_is_not_taken_for_a_reversed_one():
+def test_a_torso_phantom_with_a_large_apical_defect():
     scanner = load_scanner()
     truth = torso_phantom(5083, scanner.grid).truth
     blurred = ndimage.gaussian_filter(truth.activity.data[0], 1.3)
