@@ -30,5 +30,5 @@ measures: [psnr, ssim, rmse, mbp, fwhm_mm, defect_size, defect_extent, low_uptak
 analysis:
   # Set the margin on clinical grounds before the first run: the report discloses any later change.
   # This one is an example. Defect size has no better direction, so the test is for equivalence.
-  primary: {condition: one_angle, method: mlem, against: reference, metric: defect_size, target: LV, margin: 2}
+  primary: {condition: one_angle, method: mlem, against: reference, metric: defect_size, target: LV, margin: 1}
   subgroups: [diagnosis]

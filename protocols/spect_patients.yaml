@@ -27,7 +27,7 @@ conditions:
 #   overrides:
 #     p02_stress: {apex: [-42, 51, -20], base: [6, -3, 9]}
 
-measures: [mbp, fwhm_mm, low_uptake_extent, defect_size, defect_extent, tpd, sss, srs, sds, summed_score, segment_score]
+measures: [mbp, fwhm_mm, defect_size, defect_extent, low_uptake_extent, tpd, sss, srs, sds, summed_score, segment_score]
 
 # Set the margin on clinical grounds before the first run: the report discloses any later change.
 # analysis:

@@ -48,6 +48,8 @@ class StageRecord(BaseModel):
     """For a condition: the share of the reference's measurements that it kept, as achieved."""
     withheld: str = ""
     """Why no verdict may rest on this stage, such as a network outside its domain."""
+    on_trial: bool = True
+    """False for an arm that is only a yardstick, such as a phantom's truth. It is not ranked or swept."""
 
 
 class AnalysisRecord(BaseModel):

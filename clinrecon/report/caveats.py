@@ -74,7 +74,7 @@ def _sensitivity(context: Context) -> Iterator[str]:
     if rows[0].threshold is not None:
         found = "short of the threshold"
     # An arm that is worse only because its failures were given the worst score shows nothing about the measure.
-    if arms := [context.subject_of(row) for row in degraded if not row.n_failed]:
+    if arms := [context.subject_of(row) for row in degraded if not row.n_failed and context.study.on_trial(row.method)]:
         yield f"The study can detect degradation: {endpoint} is {found} for {listed(arms, 3)}."
     else:
         yield (

@@ -52,6 +52,10 @@ class Context:
         needed = {name: 1 - math.floor(math.log10(size)) for name, size in sizes.dropna().items()}
         return {name: max(each.decimals, needed.get(name, 0)) for name, each in self.study.metrics.items()}
 
+    @cached_property
+    def strata(self) -> list[str]:
+        return list(self.study.rows["stratum"].unique())
+
     def unit(self, metric: str) -> str:
         """With a leading space, ready to follow a number."""
         return f" {unit}" if (unit := self.study.metrics[metric].unit) else ""
@@ -63,17 +67,23 @@ class Context:
 
     def part(self, endpoint: Endpoint) -> str:
         """Such as 'WT' or 'LV, stress'."""
-        return ", ".join(filter(None, [endpoint.target if endpoint.target != "image" else "", endpoint.stratum]))
+        return ", ".join(filter(None, [endpoint.target if endpoint.target != "image" else "", self._stratum(endpoint)]))
+
+    def _stratum(self, endpoint: Endpoint) -> str:
+        """A study's only stratum goes without saying."""
+        return (endpoint.stratum or "state unknown") if len(self.strata) > 1 else ""
 
     def endpoint(self, endpoint: Endpoint, *, unit: bool = False) -> str:
-        """Such as 'WT Dice'."""
+        """Such as 'WT Dice' or 'LV Defect size (stress)'."""
         metric = self.quantity(endpoint.metric) if unit else self.study.metrics[endpoint.metric].label
-        return f"{self.part(endpoint)} {metric}".strip()
+        if stratum := self._stratum(endpoint):
+            metric += f", {stratum}" if unit else f" ({stratum})"
+        return f"{endpoint.target if endpoint.target != 'image' else ''} {metric}".strip()
 
     def arm(self, condition: str, method: str, joint: str = DOT) -> str:
         """Such as 'G1D30 . swinmr'. A study's only condition goes without saying."""
         several = len(self.study.conditions) > 1 and method != self.record.reference
-        return f"{condition}{joint}{method}" if several and condition else method
+        return f"{condition}{joint}{method}" if several and condition and self.study.on_trial(method) else method
 
     def subject_of(self, row: Comparison) -> str:
         """Such as 'swinmr at G1D30', for a sentence."""

@@ -27,7 +27,7 @@ def shown_arms(context: Context) -> list[tuple[str, str]]:
     return [arm for arm in arms if arm in nearest]
 
 
-def _losses(context: Context) -> dict[str, float]:
+def case_losses(context: Context) -> dict[str, float]:
     """How badly each case fared on the endpoint in focus: in the leading arm, or else over all arms."""
     study, lead = context.study, context.leading
     losses: dict[str, list[float]] = {}
@@ -50,7 +50,7 @@ def _losses(context: Context) -> dict[str, float]:
 def choose_examples(context: Context) -> list[Example]:
     """The median and the worst case among those whose images were kept."""
     kept = [case for case in context.record.cases if case.images_kept and not case.excluded]
-    losses, focus, lead = _losses(context), context.analysis.focus, context.leading
+    losses, focus, lead = case_losses(context), context.analysis.focus, context.leading
     ranked = sorted((case for case in kept if case.code in losses), key=lambda case: losses[case.code])
     if focus is None or len(ranked) < 2:
         rule = "Too few cases have both images and scores to rank them, so the first is shown."

@@ -19,6 +19,8 @@ SECTIONS: Registry[Callable[[Context], Section]] = Registry(
         "endpoint": f"{_HERE}.endpoint:endpoint",
         "sweep": f"{_HERE}.sweep:sweep",
         "images": f"{_HERE}.images:images",
+        "images.spect": f"{_HERE}.perfusion:perfusion_images",
+        "diagnosis": f"{_HERE}.diagnosis:diagnosis",
         "results": f"{_HERE}.results:results",
         "agreement": f"{_HERE}.agreement:agreement",
         "ranking": f"{_HERE}.ranking:ranking",
@@ -30,7 +32,18 @@ SECTIONS: Registry[Callable[[Context], Section]] = Registry(
 )
 """A section named ``images.spect`` takes the place of ``images`` in studies of that modality."""
 
-_OPENING = ("verdict", "cases", "endpoint", "sweep", "images", "results", "agreement", "ranking", "prediction")
+_OPENING = (
+    "verdict",
+    "cases",
+    "endpoint",
+    "sweep",
+    "images",
+    "diagnosis",
+    "results",
+    "agreement",
+    "ranking",
+    "prediction",
+)
 _CLOSING = ("per_case", "methods", "provenance")
 
 
@@ -49,7 +62,7 @@ def compose(context: Context) -> Report:
         record.modality.upper(),
         counted(study.rows["subject"].nunique(), "phantom" if record.simulated else "subject"),
         counted(len(study.conditions), "condition") if len(study.conditions) > 1 else "",
-        f"{counted(len(study.methods) - 1, 'method')} against {record.reference}",
+        f"{counted(len(study.methods) - 1, 'method')} against {record.reference}" if study.methods[1:] else "",
         record.analyses[-1].date[:10],
     ]
     marks = ["Simulated phantoms, not patients" if record.simulated else "", record.banner]

@@ -176,6 +176,8 @@ def _unjudged(context: Context) -> Verdict:
         )
     elif context.settings.sweep and not sweep_order(study):
         reason = "No condition has a sampling fraction. List the conditions, mildest first, as analysis.sweep."
+    elif study.record.notes and study.measured(primary.metric) not in study.metrics:
+        reason = "No case has a value for it. See the notes below, and any failures listed under Cases."
     elif not len(study.failures):
         reason = "The arms that it compares do not both have values for it. Check its target, or declare a threshold."
     return Verdict("No verdict on the primary endpoint", sentence(reason), "open")

@@ -77,12 +77,15 @@ def _on_primary(study: Study, endpoint: Endpoint) -> bool:
 
 
 def _focus(study: Study) -> Endpoint | None:
-    def preference(endpoint: Endpoint) -> tuple[bool, ...]:
+    sizes = study.rows.groupby("stratum")["subject"].nunique().to_dict()
+
+    def preference(endpoint: Endpoint) -> tuple[int, ...]:
         chosen = endpoint.metric == study.measured(study.settings.focus or "")
         with_margin = endpoint.metric in study.settings.margins
         fidelity = study.metrics[endpoint.metric].against_reference
         clinical = endpoint.metric in _CLINICAL_FIRST
-        return _on_primary(study, endpoint), chosen, with_margin, clinical, not fidelity
+        stratum = "stress" in endpoint.stratum, sizes[endpoint.stratum]
+        return _on_primary(study, endpoint), chosen, with_margin, clinical, not fidelity, *stratum
 
     return max(study.scores, key=preference)._replace(condition="") if study.scores else None
 
@@ -145,4 +148,4 @@ def _limited(row: Comparison, study: Study) -> Comparison:
     is_condition = primary.condition == row.condition or len(study.conditions) == 1
     if is_method and is_condition:
         return replace(row, role="primary")
-    return replace(row, role="sweep") if row.condition in order else row
+    return replace(row, role="sweep") if row.condition in order and study.on_trial(row.method) else row

@@ -6,7 +6,7 @@ from os import PathLike
 from clinrecon.core.errors import InputError, suggest
 from clinrecon.core.metrics.imaging import AGREEMENT
 from clinrecon.core.record import REFERENCE
-from clinrecon.stats.settings import AnalysisSettings, stratum_of
+from clinrecon.stats.settings import ABNORMAL_FROM, AnalysisSettings, stratum_of
 
 
 def check_analysis(
@@ -53,6 +53,7 @@ def check_analysis(
     known("focus", filter(None, [analysis.focus]), measured)
     known("margins", analysis.margins, measured)
     known("metrics", analysis.metrics, measured)
+    known("abnormal_from", analysis.abnormal_from, [name for name in measured if name in ABNORMAL_FROM])
     if not isinstance(analysis.sweep, bool):
         known("sweep", analysis.sweep, conditions)
     if attributes is not None:

@@ -12,20 +12,8 @@ from scipy.special import betaincinv, expit, logit, ndtr, ndtri
 from clinrecon.core.volume import Array
 from clinrecon.stats.multiplicity import adjust
 from clinrecon.stats.scores import Endpoint
-from clinrecon.stats.settings import stratum_of
+from clinrecon.stats.settings import ABNORMAL_FROM, stratum_of
 from clinrecon.stats.study import Study
-
-ABNORMAL_FROM = {
-    "defect_size": 5.0,
-    "defect_extent": 5.0,
-    "tpd": 5.0,
-    "sss": 4.0,
-    "srs": 4.0,
-    "sds": 2.0,
-    "summed_score": 4.0,
-    "low_uptake_extent": 5.0,
-}
-"""The measures of the whole ventricle that rise with disease, and the default value from which each is abnormal."""
 
 
 class Estimate(NamedTuple):

@@ -14,6 +14,17 @@ TestName = Literal["paired_t", "wilcoxon", "bootstrap", "welch", "mann_whitney"]
 Correction = Literal["holm", "bonferroni", "hochberg", "bh", "by", "none"]
 
 STRATA = ("state", "position")
+ABNORMAL_FROM = {
+    "defect_size": 5.0,
+    "defect_extent": 5.0,
+    "tpd": 5.0,
+    "sss": 4.0,
+    "srs": 4.0,
+    "sds": 2.0,
+    "summed_score": 4.0,
+    "low_uptake_extent": 5.0,
+}
+"""The measures of the whole ventricle that rise with disease, and the default value from which each is abnormal."""
 
 
 def stratum_of(attributes: Mapping[str, str]) -> str:
@@ -103,6 +114,9 @@ class AnalysisSettings(Settings):
     """An unpaired test that a paper used, shown as a labelled replication beside the paired result."""
     sweep: bool | tuple[str, ...] = False
     """Test the primary endpoint at falling sampling fractions, or over the listed conditions, mildest first."""
+    abnormal_from: dict[str, PositiveFloat] = Field({})
+    """By perfusion metric, the value from which a scan counts as abnormal in the normalcy rate and sensitivity.
+    By default 5 %LV, a TPD of 5, a summed score of 4 and an SDS of 2."""
     metrics: dict[str, MetricSettings] = Field({})
     """Direction, unit and label of metrics that the catalogue does not know."""
 

@@ -68,6 +68,9 @@ class Study:
         """The method that the settings mean by ``name``: 'reference' stands for the reference arm."""
         return self.record.reference if name == REFERENCE and name not in self.methods else name
 
+    def on_trial(self, method: str) -> bool:
+        return method not in self.record.methods or self.record.methods[method].on_trial
+
     def measured(self, metric: str) -> str:
         """``metric``, or agreement with the reference arm where that stands in for it."""
         stands_in = metric not in self.metrics and metric + AGREEMENT in self.metrics

@@ -101,10 +101,13 @@ def conclude(context: Context, outcomes: Sequence[Outcome]) -> Conclusion:
 
 def _reconstruct_together(context: Context, works: Sequence[ArmWork]) -> None:
     """Let the method batch its cases. If that fails, each is tried alone, and the error lands on its own case."""
-    if len(works) > 1:
-        with suppress(Exception), context.timed(f"reconstruct: {works[0].arm.method}"):
-            pending = [work for work in works if not work.reconstructed]
-            method, jobs = works[0].method, [work.job for work in pending]
+    pending = []
+    for work in works:
+        with suppress(Exception):
+            pending += [] if work.reconstructed else [work]
+    if len(pending) > 1:
+        with suppress(Exception), context.timed(f"reconstruct: {pending[0].arm.method}"):
+            method, jobs = pending[0].method, [work.job for work in pending]
             if method.refines:
                 context.plan.protocol.reconstruct_plainly([job.acquire() for job in jobs])
             for work, image in zip(pending, method.reconstruct_all(jobs), strict=True):
@@ -142,4 +145,4 @@ def _applies(measure: Measure, work: ArmWork) -> bool:
     if "examiner" in measure.needs or ("regions" in measure.needs and not work.segmented):
         return False
     metrics = map(known_metric, measure.definitions())
-    return work.method.imitates_reference or not all(metric and metric.against_reference for metric in metrics)
+    return work.method.on_trial or not all(metric and metric.against_reference for metric in metrics)

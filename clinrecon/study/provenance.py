@@ -12,6 +12,7 @@ from clinrecon.study.arm import Summary
 from clinrecon.study.context import Context
 from clinrecon.study.examiner import Conclusion
 from clinrecon.study.execute import Outcome
+from clinrecon.study.methods.method import Method
 from clinrecon.study.parts import Part
 
 
@@ -90,6 +91,7 @@ def _stage(part: Part, summaries: Sequence[Summary], outcomes: Sequence[Outcome]
         citations=part.cite(),
         networks=[_network(weights, (s["precision"] for s in summaries)) for weights in part.networks()],
         withheld=" ".join(reasons),
+        on_trial=not isinstance(part, Method) or part.on_trial,
     )
 
 

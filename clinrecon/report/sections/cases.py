@@ -72,6 +72,9 @@ def _ruled(context: Context) -> Iterator[Block]:
         codes = group["case"].unique()
         rows.append(cells(sentence(str(note)), target, listed(arms, 4), listed(codes, _CODES_SHOWN), len(codes)))
     if rows:
-        caption = "Values given by a rule stay in the analysis; the rules are in the definitions under Methods."
+        caption = (
+            "Values given by a rule stay in the analysis, and undefined ones count as missing. The rules are in the "
+            "definitions under Methods."
+        )
         columns = ["Note", "Target", "Arms", "Cases", "Count"]
         yield Table("noted", "Values with a note", caption, columns, rows, 4, len(rows) > _LONGEST_ON_PAPER)

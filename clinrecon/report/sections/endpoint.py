@@ -30,7 +30,8 @@ def endpoint(context: Context) -> Section:
         blocks += _sample_size(context, lead)
     for index, attribute in enumerate(context.settings.subgroups, 1):
         blocks += _subgroups(context, [lead] if lead else rows[:4], attribute, f"subgroups_{index}")
-    title = "Primary endpoint" if context.settings.primary else "In detail"
+    declared = context.settings.primary
+    title = "Primary endpoint" if declared and context.study.measured(declared.metric) == focus.metric else "In detail"
     return Section(f"{title}: {context.endpoint(focus)}", blocks)
 
 

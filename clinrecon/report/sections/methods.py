@@ -73,8 +73,10 @@ def methods(context: Context) -> Section:
 def _statistics(context: Context, references: _References) -> Iterator[str]:
     settings, rows, primary = context.settings, context.analysis.main, context.analysis.primary
     yield "The subject was the unit of analysis: any slices and repeat scans were averaged within subject first."
-    if strata := [name for name in context.study.rows["stratum"].unique() if name]:
-        yield f"Strata ({listed(strata)}) were analysed apart."
+    if len(context.strata) > 1:
+        yield f"Strata ({listed(name or 'state unknown' for name in context.strata)}) were analysed apart."
+    elif any(context.strata):
+        yield f"All scans belong to one stratum: {context.strata[0]}."
     for test in dict.fromkeys(row.test for row in rows):
         if test in RANK_TESTS:
             yield (

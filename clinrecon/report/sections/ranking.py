@@ -28,10 +28,11 @@ def _ranks(context: Context, focus: Endpoint) -> Iterator[Block]:
     better = study.metrics[focus.metric].better
     for condition in study.conditions:
         scores = study.scores.get(endpoint := focus._replace(condition=condition))
-        if scores is None or len(scores.methods) < 3 or study.withheld(endpoint, *scores.methods):
+        methods = list(filter(study.on_trial, scores.methods)) if scores else []
+        if scores is None or len(methods) < 3 or study.withheld(endpoint, *methods):
             continue
-        sample = scores.sample(*scores.methods)
-        if len(sample) < 3 or not sample.finite or any(scores.failures(name)[1] for name in scores.methods):
+        sample = scores.sample(*methods)
+        if len(sample) < 3 or not sample.finite or any(scores.failures(name)[1] for name in methods):
             continue
         overall = friedman(sample.values)
         where = f"{condition}: " if len(study.conditions) > 1 else ""
@@ -39,7 +40,7 @@ def _ranks(context: Context, focus: Endpoint) -> Iterator[Block]:
             f"{where}n = {len(sample)}, \u03c7\u00b2({overall.df}) = {overall.statistic:.2f}, {p_phrase(overall.p)}, "
             f"Kendall's W = {overall.kendall_w:.2f}"
         )
-        start = int(scores.methods[0] == context.record.reference)
+        start = int(methods[0] == context.record.reference)
         values = sample.values[:, start:]
         if better == "neither":
             if not start:
@@ -51,7 +52,7 @@ def _ranks(context: Context, focus: Endpoint) -> Iterator[Block]:
             low, high = shares.cumsum().searchsorted([0.025, 0.975]) + 1
             rows.append(
                 cells(
-                    context.arm(condition, scores.methods[start + index]),
+                    context.arm(condition, methods[start + index]),
                     number(values[:, index].mean(), context.decimals[focus.metric]),
                     rank,
                     low if low == high else f"{low} to {high}",

@@ -1,6 +1,6 @@
 """Every metric: a table in the style of the papers, the distributions, and the list of all comparisons."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -40,6 +40,13 @@ def results(context: Context) -> Section:
     return Section("All measures", [*blocks, *_distributions(context), *_comparisons(context)])
 
 
+def _parts(context: Context, endpoints: Iterable[Endpoint]) -> list[Endpoint]:
+    """The endpoints without their conditions, stratum by stratum, from the one in focus on."""
+    focus = context.analysis.focus
+    parts = dict.fromkeys(endpoint._replace(condition="") for endpoint in endpoints)
+    return sorted(parts, key=lambda part: (focus is not None and part.stratum != focus.stratum, part.stratum))
+
+
 class _MetricTables:
     """A row per arm and a column per target, in as many tables as the targets need."""
 
@@ -57,7 +64,7 @@ class _MetricTables:
 
     def __iter__(self) -> Iterator[Table]:
         context, study = self.context, self.context.study
-        parts = list(dict.fromkeys(key._replace(condition="") for key in self.scores))
+        parts = _parts(context, self.scores)
         summary = "Median/mean [Q1, Q3]" if self.quartiles else "Mean (SD)"
         direction = "" if self.metric.better == "neither" else f"; {self.metric.better} is better"
         caption = f"{summary} over subjects{direction}." + (
@@ -65,6 +72,7 @@ class _MetricTables:
         )
         arms = [(condition, study.methods[0]) for condition in study.conditions]
         arms += [(condition, method) for condition in study.conditions for method in study.methods[1:]]
+        on_paper = 2 * _COLUMNS * (len({part.target for part in parts}) <= 2 * _COLUMNS)
         for start in range(0, len(parts), _COLUMNS):
             shown = parts[start : start + _COLUMNS]
             body = {arm: [self._cell(part._replace(condition=arm[0]), arm[1]) for part in shown] for arm in arms}
@@ -79,7 +87,7 @@ class _MetricTables:
             if len(parts) == 1 and self.comparator:
                 columns.append(f"Difference ({context.ci})")
                 rows = [[arm, replace(cell, detail=""), Cell(cell.detail)] for arm, cell in rows]
-            yield Table(name, context.quantity(self.metric.name), caption, columns, rows, folded=start >= 2 * _COLUMNS)
+            yield Table(name, context.quantity(self.metric.name), caption, columns, rows, folded=start >= on_paper)
 
     def _cell(self, endpoint: Endpoint, method: str) -> Cell:
         scores = self.scores.get(endpoint)
@@ -111,7 +119,7 @@ def _distributions(context: Context) -> Iterator[Figure]:
     """Every target of the metric in focus, then the first target of each other metric."""
     study, focus = context.study, context.analysis.focus
     assert focus is not None
-    parts = list(dict.fromkeys(endpoint._replace(condition="") for endpoint in study.scores))
+    parts = _parts(context, study.scores)
     firsts = {part.metric: part for part in reversed(parts)} | {p.metric: p for p in parts if p[1:] == focus[1:]}
     chosen = [part for part in parts if part.metric == focus.metric][:6]
     chosen += [firsts[metric] for metric in study.metrics if metric != focus.metric and metric in firsts]

@@ -36,8 +36,8 @@ class Method(Part):
 
     computes: ClassVar[bool] = True
     """False if it only reads images. Computed ones are rounded to 16 bits, kept and reused."""
-    imitates_reference: ClassVar[bool] = True
-    """False if its likeness to the reference, such as PSNR, means nothing and is not measured."""
+    on_trial: ClassVar[bool] = True
+    """False for a mere yardstick, whose likeness to the reference, such as PSNR, is not measured."""
 
     @property
     def refines(self) -> bool:

@@ -22,7 +22,7 @@ class Truth(Method):
 
     modalities: ClassVar[tuple[str, ...]] = ("spect",)
     computes: ClassVar[bool] = False
-    imitates_reference: ClassVar[bool] = False
+    on_trial: ClassVar[bool] = False
 
     def describe(self) -> str:
         return (

@@ -83,7 +83,7 @@ class PerfusionExaminer(Examiner):
         for from_file, methods in sizes.items():
             if counts := sorted(set().union(*methods.values())):
                 span = " to ".join(map(str, dict.fromkeys([counts[0], counts[-1]])))
-                origin = "a file, not from this study's images" if from_file else "each arm's own normal cases"
+                origin = "a file, not from this study's images" if from_file else "the arm's own normal cases"
                 yield (
                     f"Normal limits for {listed(methods)} come from {origin}: {span} matching subjects, "
                     "never including the one that is scored."
@@ -92,7 +92,9 @@ class PerfusionExaminer(Examiner):
         for cause, lacking in unscored.items():
             which = listed(sorted(set().union(*lacking.values())), _CODES_SHOWN)
             where = "" if REFERENCE in lacking else f" in {listed(lacking)}"
-            yield f"No normal limits apply to {which}{where}: {cause}. That leaves out {labels or 'their errors'}."
+            yield f"No normal limits apply to {which}{where}: {cause}."
+        if unscored:
+            yield f"Without limits a scan has no {labels.replace(' and ', ' or ') or 'error in a defect'}."
         unpaired = sorted({codes[each.case.name] for cases in arms.values() for each in cases if each.unpaired})
         if unpaired and "sds" in self.metrics:
             yield f"SDS needs exactly one matching scored rest scan, which {listed(unpaired, _CODES_SHOWN)} lacked."
