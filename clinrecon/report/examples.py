@@ -22,6 +22,8 @@ def shown_arms(context: Context) -> list[tuple[str, str]]:
     """(condition, method) for up to six arms in the study's order, those nearest the leading one for choice."""
     study, lead = context.study, context.leading
     arms = [(condition, method) for condition in study.conditions for method in study.methods[1:]]
+    measured = set(zip(study.rows["condition"], study.rows["method"], strict=True))
+    arms = [arm for arm in arms if arm in measured]
     condition, method = (lead.condition, lead.method) if lead else arms[-1] if arms else ("", "")
     nearest = sorted(arms, key=lambda arm: (arm[0] != condition, arm[1] != method))[:MOST_ARMS]
     return [arm for arm in arms if arm in nearest]

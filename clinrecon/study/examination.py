@@ -38,6 +38,6 @@ class Examination:
         key = digest("read", self._key, work.image_key)
         if (summary := work.store.get(key)) is None:
             with self._context.timed("measure"):
-                summary = self._examiner.read(self._geometry, work.aligned.native)
+                summary = self._examiner.read(self._geometry, work.aligned.native, work.method)
             work.store.put(key, summary)
         self.findings.arms[work.arm.condition, work.arm.method] = summary

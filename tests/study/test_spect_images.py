@@ -145,6 +145,17 @@ def test_a_rerun_locates_only_what_an_override_changes(result, rerun):
     assert any("given by the user" in note for note in changed.record.notes)
 
 
+def test_a_displaced_heart_fails_unless_it_is_registered(rerun, tmp_path):
+    moved = Heart(defect="apex", seed=23, centre=(6, 0, -6)).image()
+    write_nifti(tmp_path / "moved/Green.nii.gz", moved)
+    method = {"type": "precomputed", "path": tmp_path / "moved"}
+    failures = rerun(methods={"moved": method}).failures.set_index("case")
+    assert "does not lie where the reference's does" in failures.loc["Green", "cause"]
+    value = values(rerun(methods={"moved": method | {"registration": True}}))
+    key = ("Green", "LV", "low_uptake_extent")
+    assert value["moved", *key] == pytest.approx(value["reference", *key], abs=2)
+
+
 def test_a_measure_of_likeness_brings_back_the_check_of_scale(rerun):
     failures = rerun(measures=["mbp", "psnr"]).failures.query("method == 'vendor'")
     assert failures["cause"].str.contains("another intensity scale").sum() == 14

@@ -10,7 +10,7 @@ from clinrecon.report.cardiac.figures import Perfusion
 from clinrecon.report.cardiac.panels import TEXT, draw_polar, draw_profiles, draw_view
 from clinrecon.report.figures.style import WIDTH, drawing, shortened
 
-_LABEL, _TITLES, _PROFILE, _KEY, _BAR = 0.22, 0.18, 0.8, 0.135, 0.4
+_LABEL, _TITLES, _PROFILE, _KEY, _AXIS, _BAR, _TALLEST = 0.22, 0.18, 0.8, 0.135, 0.55, 0.4, 9.0
 """Inches."""
 
 
@@ -26,9 +26,9 @@ class Row:
 @drawing
 def perfusion_panel(rows: Sequence[Row]) -> Figure:
     """For each arm, three short-axis slices, VLA, HLA and the polar map. The first arm shows the outline."""
-    side = (WIDTH - _BAR) / 6
     plot = _PROFILE + _KEY * len(rows)
-    height = _TITLES + len(rows) * (side + _LABEL) + plot + 0.55
+    side = min((WIDTH - _BAR) / 6, (_TALLEST - _TITLES - plot - _AXIS) / len(rows) - _LABEL)
+    height = _TITLES + len(rows) * (side + _LABEL) + plot + _AXIS
     figure = Figure((WIDTH, height))
 
     def place(left: float, top: float, width: float, tall: float) -> Axes:
@@ -44,7 +44,7 @@ def perfusion_panel(rows: Sequence[Row]) -> Figure:
             axes.set_title("" if number else title, pad=3)
         label = shortened(row.name, 50) + (f" ({row.values})" if row.values else "")
         figure.text(0, 1 - (top + side + 0.03) / height, label, va="top")
-    bar = figure.colorbar(image, place(WIDTH - _BAR + 0.03, _TITLES, 0.06, side - 0.02), ticks=[0, 50, 100])
+    bar = figure.colorbar(image, place(6 * side + 0.03, _TITLES, 0.06, side - 0.02), ticks=[0, 50, 100])
     bar.ax.tick_params(labelsize=TEXT - 1, length=2, pad=1)
     bar.set_label("% of peak", size=TEXT - 1, labelpad=-1)
 

@@ -16,6 +16,7 @@ _LONGEST_ON_PAPER = 24
 def agreeing(context: Context) -> dict[Comparison, Sample]:
     """The comparisons for which agreement means something and can be estimated."""
     rows = [row for row in context.analysis.main if row.better == "neither" and row.threshold is None]
+    rows = [row for row in rows if context.study.on_trial(row.method)]
     samples = {row: context.study.scores[row.endpoint].sample(*row.arms) for row in rows}
     return {row: sample for row, sample in samples.items() if len(sample) >= 3 and sample.finite}
 

@@ -116,10 +116,10 @@ class _MetricTables:
 
 
 def _distributions(context: Context) -> Iterator[Figure]:
-    """Every target of the metric in focus, then the first target of each other metric."""
+    """In the stratum in focus: every target of the metric in focus, then the first target of each other metric."""
     study, focus = context.study, context.analysis.focus
     assert focus is not None
-    parts = _parts(context, study.scores)
+    parts = [part for part in _parts(context, study.scores) if part.stratum == focus.stratum]
     firsts = {part.metric: part for part in reversed(parts)} | {p.metric: p for p in parts if p[1:] == focus[1:]}
     chosen = [part for part in parts if part.metric == focus.metric][:6]
     chosen += [firsts[metric] for metric in study.metrics if metric != focus.metric and metric in firsts]
@@ -129,7 +129,8 @@ def _distributions(context: Context) -> Iterator[Figure]:
         if (part := endpoint._replace(condition="")) in chosen[:most]:
             for method in scores.methods:
                 if (sample := scores.sample(method)) and sample.finite:
-                    group = grid.setdefault(context.endpoint(part, unit=True), {}).setdefault(endpoint.condition, [])
+                    title = f"{'' if part.target == 'image' else part.target} {context.quantity(part.metric)}".strip()
+                    group = grid.setdefault(title, {}).setdefault(endpoint.condition, [])
                     group.append(Series(method, study.methods.index(method), sample.values[:, 0]))
     if grid:
         names = {each.method: each.title for groups in grid.values() for group in groups.values() for each in group}
@@ -137,7 +138,8 @@ def _distributions(context: Context) -> Iterator[Figure]:
             "Boxes span the quartiles, with a bar at the median. Markers are subjects; those that a whisker "
             "covers, the central 95% of a large study, are not drawn."
         )
-        yield Figure("distributions", "Distributions", caption, distributions(grid, dict(sorted(names.items()))))
+        title = ", ".join(filter(None, ["Distributions", context.part(focus._replace(target=""))]))
+        yield Figure("distributions", title, caption, distributions(grid, dict(sorted(names.items()))))
 
 
 def _comparisons(context: Context) -> Iterator[Table]:

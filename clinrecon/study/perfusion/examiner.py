@@ -17,6 +17,7 @@ from clinrecon.measures.cardiac.limits import Normals
 from clinrecon.measures.perfusion import NEED_LIMITS, PARTS, WALLS, definitions
 from clinrecon.report.wording import listed
 from clinrecon.study.examiner import ArmName, Conclusion, Examiner, Findings, Json
+from clinrecon.study.methods.foreign import Foreign
 from clinrecon.study.methods.method import Method
 from clinrecon.study.methods.truth import Truth
 from clinrecon.study.perfusion import reading
@@ -51,8 +52,8 @@ class PerfusionExaminer(Examiner):
     def write(self, geometry: Json, reference: Volume, folder: Path) -> None:
         reading.write_case(geometry, reference, folder)
 
-    def read(self, geometry: Json, image: Volume) -> Json:
-        return reading.read_arm(geometry, image, self.settings)
+    def read(self, geometry: Json, image: Volume, method: Method) -> Json:
+        return reading.read_arm(geometry, image, self.settings, foreign=isinstance(method, Foreign))
 
     def conclude(self, findings: Sequence[Findings], codes: Mapping[str, str]) -> Conclusion:
         truth = true_values(findings, self.settings) if any(name.endswith(ERROR) for name in self.metrics) else {}
@@ -95,6 +96,10 @@ class PerfusionExaminer(Examiner):
             yield f"No normal limits apply to {which}{where}: {cause}."
         if unscored:
             yield f"Without limits a scan has no {labels.replace(' and ', ' or ') or 'error in a defect'}."
+        stateless = {codes[each.case.name] for cases in arms.values() for each in cases if not each.kind.state}
+        if stateless and {"sss", "srs"} & set(self.metrics) and "summed_score" not in self.metrics:
+            which = listed(sorted(stateless), _CODES_SHOWN)
+            yield f"SSS and SRS need a state, and nothing says whether {which} show stress or rest."
         unpaired = sorted({codes[each.case.name] for cases in arms.values() for each in cases if each.unpaired})
         if unpaired and "sds" in self.metrics:
             yield f"SDS needs exactly one matching scored rest scan, which {listed(unpaired, _CODES_SHOWN)} lacked."

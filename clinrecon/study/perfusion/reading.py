@@ -3,6 +3,8 @@
 from dataclasses import astuple
 from pathlib import Path
 
+import numpy as np
+
 from clinrecon.cohorts.case import CaseData
 from clinrecon.cohorts.projections import ProjectionData
 from clinrecon.core.volume import Volume
@@ -11,6 +13,7 @@ from clinrecon.measures.cardiac.locate import Override, locate
 from clinrecon.measures.cardiac.settings import PerfusionSettings
 from clinrecon.measures.cardiac.uptake import sample_uptake
 from clinrecon.measures.cardiac.ventricle import Ventricle
+from clinrecon.measures.perfusion_alignment import check_alignment, wall_pattern
 from clinrecon.measures.perfusion_scan import cautions, voxel_digest
 from clinrecon.study.examiner import Json
 
@@ -22,21 +25,29 @@ def locate_case(
 ) -> tuple[Json, Json]:
     """The ventricle, and the case's facts: a phantom's include the reading of its true activity."""
     ventricle = locate(reference, override=override)
-    geometry = ventricle.model_dump(mode="json")
-    facts = {"areas": geometry["areas"], "cautions": cautions(ventricle)}
+    geometry = {"ventricle": ventricle.model_dump(mode="json"), "pattern": wall_pattern(reference, ventricle).tolist()}
+    facts = {"areas": ventricle.areas.tolist(), "cautions": cautions(ventricle)}
     if isinstance(data, ProjectionData) and data.truth:
-        facts |= {"truth": read_arm(geometry, data.truth.activity, settings), "extent": data.truth.defect_extent}
+        facts |= {"truth": _summary(data.truth.activity, ventricle, settings), "extent": data.truth.defect_extent}
     return geometry, facts
 
 
 def write_case(geometry: Json, reference: Volume, folder: Path) -> None:
-    ventricle = Ventricle.model_validate(geometry)
+    ventricle = Ventricle.model_validate(geometry["ventricle"])
     write_nifti(folder / MASK, ventricle.myocardium(reference))
     ventricle.save(folder / GEOMETRY)
 
 
-def read_arm(geometry: Json, image: Volume, settings: PerfusionSettings) -> Json:
+def read_arm(geometry: Json, image: Volume, settings: PerfusionSettings, *, foreign: bool) -> Json:
+    """A ``foreign`` image was made elsewhere, so its place in the patient is checked first."""
+    ventricle = Ventricle.model_validate(geometry["ventricle"])
+    if foreign:
+        check_alignment(image, ventricle, np.array(geometry["pattern"]))
+    return _summary(image, ventricle, settings)
+
+
+def _summary(image: Volume, ventricle: Ventricle, settings: PerfusionSettings) -> Json:
     """The polar map, the values that need no limits, and a digest that tells a copy of the image."""
-    uptake = sample_uptake(image, Ventricle.model_validate(geometry), settings)
+    uptake = sample_uptake(image, ventricle, settings)
     values = [astuple(value) for value in uptake.values() + uptake.segment_values()]
     return {"polar": uptake.polar.values.tolist(), "values": values, "digest": voxel_digest(image)}
