@@ -16,9 +16,7 @@ def train(
     out: Annotated[Path, typer.Option(help="The .safetensors file to write.")],
     data: Data = None,
     overrides: Overrides = None,
-    restart: Annotated[
-        bool, typer.Option("--restart", help="Start afresh and replace earlier weights.")
-    ] = False,
+    restart: Annotated[bool, typer.Option("--restart", help="Start afresh and replace earlier weights.")] = False,
 ) -> None:
     """Train a network. After an interruption, the same command resumes."""
     from clinrecon.training.train import train

@@ -7,6 +7,8 @@ from pydantic import BaseModel
 FORMAT_VERSION = 1
 REFERENCE = "reference"
 
+Command = Literal["run", "stats", "quantify"]
+
 
 class CaseRecord(BaseModel):
     """One scan. ``name`` and ``subject`` may identify a patient, so only the codes reach a report."""
@@ -63,6 +65,8 @@ class RunRecord(BaseModel):
     """Everything about a run that its tables do not hold."""
 
     format_version: int = FORMAT_VERSION
+    command: Command = "run"
+    """The command that made the directory. No other may write there."""
     name: str
     modality: str = ""
     """Empty when the measurements came from the user's own table."""

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import write_text
-from clinrecon.core.record import FORMAT_VERSION, REFERENCE, RunRecord
+from clinrecon.core.record import FORMAT_VERSION, REFERENCE, Command, RunRecord
 
 MEASUREMENT_COLUMNS = ("subject", "case", "condition", "method", "target", "metric", "value", "code", "note")
 FAILURE_COLUMNS = ("case", "condition", "method", "stage", "error", "code", "cause")
@@ -79,10 +79,12 @@ class RunDirectory:
             return self.case(case) / method
         return self.case(case) / folder_name(condition) / folder_name(method)
 
-    def claim(self) -> None:
-        """Refuse a folder that holds files but no run, since writing a run there could overwrite them."""
+    def claim(self, command: Command) -> None:
+        """Refuse a folder that holds anything but an earlier result of ``command``, which could be overwritten."""
         if self.record.exists():
-            self.read_record()
+            if (earlier := self.read_record().command) != command:
+                cause = f"this folder holds a result of 'clinrecon {earlier}', which would be lost"
+                raise InputError(cause, "Choose another --out.", self.root)
         elif self.root.exists() and (not self.root.is_dir() or any(self.root.glob("[!.]*"))):
             raise InputError("this is neither an empty folder nor an earlier run", "Choose another --out.", self.root)
 

@@ -13,6 +13,7 @@ from nibabel.wrapstruct import WrapStructError
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
 from clinrecon.core.volume import Array, Volume
+from clinrecon.io.folders import NIFTI, has_suffix
 
 _INT16_MAX = 32767
 _MILLIMETRES = {1: 1000, 3: 0.001}
@@ -60,6 +61,15 @@ def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
     if not (np.isfinite(affine).all() and np.linalg.matrix_rank(affine[:3, :3]) == 3):
         raise InputError("the affine is invalid", "Export the image again with its geometry.", path)
     return Volume(np.moveaxis(data, 3, 0), affine, tuple(channels))
+
+
+def require_orientation(path: Path) -> None:
+    """Refuse a readable NIfTI file that does not say which side is the patient's left. Other files pass."""
+    if has_suffix(path, NIFTI):
+        header = nib.load(path).header
+        if not (header["qform_code"] or header["sform_code"]):  # type: ignore[index]
+            cause = "the file states no orientation, so the image could be mirrored"
+            raise InputError(cause, "Export it again with its qform or sform.", path)
 
 
 def _step(data: Array) -> np.float32:

@@ -14,13 +14,10 @@ from clinrecon.stats.study import Study
 def report_table(study: Study, source: Path, out: Path, *, templates: Path | None = None) -> ReportResult:
     """Store ``study``, as read from ``source``, in ``out`` and report on it. Earlier analyses there are kept."""
     run, analyses = RunDirectory(out), []
-    run.claim()
+    run.claim("stats")
     template_folders(templates)
     if run.record.exists():
-        earlier = run.read_record()
-        analyses = earlier.analyses
-        if earlier.modality:
-            raise InputError("this folder holds a study of images, which would be lost", "Choose another --out.", out)
+        analyses = run.read_record().analyses
         written = (run.measurements, run.comparisons, run.failures, *out.glob("tables/*"))
         if source.resolve() in [path.resolve() for path in written]:
             raise InputError("the table would be overwritten by the results", "Choose another --out.", source)

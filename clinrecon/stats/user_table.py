@@ -160,6 +160,7 @@ def _study(rows: pd.DataFrame, reference: str, attributes: list[str], notes: lis
     rows = rows.assign(case=[case.name for case in of_row], code=[case.code for case in of_row], note="")
     rows.loc[rows["value"].isna().to_numpy(), "note"] = "the table gives no value"
     record = RunRecord(
+        command="stats",
         name="Comparison of methods",
         reference=reference,
         cohort=StageRecord(description="The measurements were supplied as a table."),

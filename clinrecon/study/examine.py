@@ -1,12 +1,10 @@
 """One scan from its file to its polar map: what ``quantify`` and ``normals`` share."""
 
-import hashlib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from clinrecon.core.errors import InputError, suggest
@@ -14,6 +12,7 @@ from clinrecon.core.rundir import RunDirectory
 from clinrecon.core.volume import Volume
 from clinrecon.io.folders import is_dicom
 from clinrecon.io.images import read_image
+from clinrecon.io.nifti import require_orientation
 from clinrecon.io.nm_attributes import nm_attributes
 from clinrecon.measures.cardiac.limits import ScanKind
 from clinrecon.measures.cardiac.locate import Override, locate
@@ -62,15 +61,11 @@ class Examined:
     ventricle: Ventricle
     uptake: Uptake
 
-    @property
-    def digest(self) -> str:
-        """Of the voxel values, whatever the file's name, format or axis order."""
-        return hashlib.sha256(np.sort(self.image.data, axis=None).tobytes()).hexdigest()
-
 
 def examine(scan: Scan, settings: QuantifySettings, source: Source) -> Examined | Failure:
     try:
         image = read_image(scan.path)
+        require_orientation(scan.path)
         stated: Mapping[str, str] = nm_attributes(scan.path) if is_dicom(scan.path) else {}
     except InputError as error:
         return Failure(scan, "read", error)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from clinrecon.core.errors import InputError
 from clinrecon.measures.cardiac.limits import MIN_SUBJECTS, Normals, NormalScan, ScanKind
+from clinrecon.measures.perfusion_scan import voxel_digest
 from clinrecon.study.examine import Failure, QuantifySettings, Source, examine
 from clinrecon.study.scan_list import list_scans
 
@@ -54,7 +55,7 @@ def build_normals(
     for found in (examine(scan, settings, source) for scan in scans if scan.normal is not False):
         if isinstance(found, Failure):
             failures.append(found)
-        elif (digest := found.digest) in kept:
+        elif (digest := voxel_digest(found.image)) in kept:
             error = InputError("this image is a copy of another", "Remove it.", found.scan.path)
             failures.append(Failure(found.scan, "read", error))
         else:

@@ -40,6 +40,7 @@ def make_record(context: Context, outcomes: Sequence[Outcome], conclusion: Concl
         },
         segmenter=protocol.segmenter and _stage(protocol.segmenter, segmentations, outcomes),
         definitions={**definitions, **conclusion.definitions},
+        citations=[citation for measure in protocol.measures for citation in measure.citations],
         notes=list(conclusion.notes),
         versions=context.versions,
         device=default_device().type,

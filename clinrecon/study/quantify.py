@@ -11,12 +11,12 @@ import pandas as pd
 from clinrecon.core.codes import case_codes
 from clinrecon.core.rundir import RunDirectory
 from clinrecon.measures.cardiac.limits import NoLimitsError, Normals
-from clinrecon.measures.cardiac.quality import CLEAR
 from clinrecon.measures.cardiac.scores import Scores, difference_score, score
 from clinrecon.measures.cardiac.views import standard_views
+from clinrecon.measures.perfusion_scan import cautions, pairing, voxel_digest
 from clinrecon.report.cardiac.figures import Perfusion
 from clinrecon.study.examine import Examined, Failure, QuantifySettings, Source, examine, is_simulated
-from clinrecon.study.quantify_files import Measured, claim, describe, write_results
+from clinrecon.study.quantify_files import Measured, describe, write_results
 from clinrecon.study.scan_list import list_scans
 
 
@@ -54,7 +54,7 @@ def quantify(
         InputError: If an argument is wrong or no scan can be read. Nothing is then written.
     """
     settings, directory = settings or QuantifySettings(), RunDirectory(Path(out))
-    claim(directory)
+    directory.claim("quantify")
     normals = Normals.load(Path(limits)) if limits else None
     scans = list_scans(images, manifest)
     settings.check(scans)
@@ -77,15 +77,10 @@ def quantify(
 
 def _measure(found: Examined, code: str, normals: Normals | None, settings: QuantifySettings) -> Measured:
     notes = [f"The manifest's {key} was used, although the file says otherwise." for key in found.overruled]
-    if found.ventricle.manual:
-        notes.append("Its apex and base were given by the user, so the quality check was not applied.")
-    if found.ventricle.likeness < CLEAR:
-        notes.append("The wall is incomplete or indistinct: check the outline with special care.")
-    if found.ventricle.axis[0] > 0.1:
-        notes.append("The apex points to the patient's right. If the image is mirrored, so are the territories.")
+    notes += cautions(found.ventricle)
     values, scores = found.uptake.values() + found.uptake.segment_values(), None
     if normals:
-        digest = found.digest
+        digest = voxel_digest(found.image)
         own = {scan.subject for scan in normals.scans if scan.digest == digest}
         try:
             limits = normals.limits_for(found.kind, without=own)
@@ -106,8 +101,7 @@ def _pair_stress_with_rest(cases: Sequence[Measured]) -> None:
     for case in cases:
         kind = case.found.kind
         if case.perfusion.scores and kind.state:
-            key = (case.found.scan.subject, kind.position, kind.correction, kind.reconstruction)
-            groups[key].append((case, case.perfusion.scores))
+            groups[pairing(case.found.scan.subject, kind)].append((case, case.perfusion.scores))
     for group in groups.values():
         rests = [(case, scores) for case, scores in group if case.found.kind.state == "rest"]
         for case, scores in group:

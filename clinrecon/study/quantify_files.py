@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 
 from clinrecon.core.codes import case_codes
-from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic, write_text
 from clinrecon.core.hashing import file_digest
 from clinrecon.core.record import REFERENCE, CaseRecord, RunRecord, StageRecord
@@ -24,7 +23,6 @@ from clinrecon.report.render import to_html, to_pdf
 from clinrecon.study.examine import Examined, Failure, QuantifySettings
 from clinrecon.study.scan_list import Scan
 
-COMMAND = "quantify"
 CONDITION = "acquired"
 _MASK, _GEOMETRY, _FIGURE = _CASE_FILES = ("myocardium.nii.gz", "ventricle.json", "perfusion.svg")
 
@@ -38,13 +36,6 @@ class Measured:
     perfusion: Perfusion
     values: list[Value]
     notes: list[str]
-
-
-def claim(directory: RunDirectory) -> None:
-    """Refuse any folder whose files are not an earlier result of this command."""
-    directory.claim()
-    if directory.record.exists() and directory.read_record().protocol.get("command") != COMMAND:
-        raise InputError("this folder holds a study, which would be lost", "Choose another --out.", directory.root)
 
 
 def describe(
@@ -74,9 +65,10 @@ def describe(
         reason = f"no limits match {', '.join(unscored)}" if limits else "none were given"
         notes.append(f"Defect size, defect extent, TPD and scores need normal limits, and {reason}.")
     return RunRecord(
-        name=COMMAND,
+        command="quantify",
+        name="quantify",
         modality="spect",
-        protocol={"command": COMMAND, "settings": settings.model_dump(), "limits": limits and file_digest(limits)},
+        protocol={"settings": settings.model_dump(), "limits": limits and file_digest(limits)},
         simulated=simulated,
         cases=records,
         regions=["LV", "RV"],

@@ -20,6 +20,8 @@ def reanalyse(root: Path, overrides: Sequence[str] = ()) -> ReportResult:
     """Write the report again, after ``analysis.a.b=value`` changes, which the report then discloses."""
     directory = RunDirectory(root)
     record = directory.read_record()
+    if record.command == "quantify":
+        raise InputError("a result of 'clinrecon quantify' has no arms to compare", "Run that command again.", root)
     if directory.unfinished.exists():
         raise InputError("the run is unfinished", "Repeat its 'clinrecon run' command, which resumes it.", root)
     current = {"analysis": record.analyses[-1].settings if record.analyses else record.protocol.get("analysis", {})}

@@ -78,7 +78,7 @@ def run(
 @contextmanager
 def _occupied(directory: RunDirectory, name: str) -> Iterator[RunRecord]:
     """Hold the directory against other runs, and yield its record so far."""
-    directory.claim()
+    directory.claim("run")
     directory.root.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(directory.root / ".lock", blocking=False).acquire()

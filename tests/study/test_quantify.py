@@ -1,5 +1,6 @@
 import json
 
+import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,7 +127,7 @@ def test_bad_input_writes_nothing(cli, scans, tmp_path):
 
 def test_other_files_and_studies_are_not_overwritten(scans, tmp_path):
     RunDirectory(tmp_path).write_record(RunRecord(name="study", simulated=True))
-    with pytest.raises(InputError, match="holds a study"):
+    with pytest.raises(InputError, match="holds a result of 'clinrecon run'"):
         quantify([scans / "n0.nii.gz"], out=tmp_path)
     with pytest.raises(InputError, match="no file of limits"):
         build_normals([scans], out=tmp_path / "run.json", source="patients")
@@ -148,3 +149,20 @@ def test_a_faulty_manifest_row_is_named(tmp_path, row, message):
     (tmp_path / "table.csv").write_text(f"subject,image,state\n{row}\n")
     with pytest.raises(InputError, match=f"case a: .*{message}"):
         list_scans([], tmp_path / "table.csv")
+
+
+def test_no_other_command_overwrites_its_result(cli, scans, tmp_path):
+    cli("quantify", scans / "n0.nii.gz", "--out", tmp_path)
+    written = (tmp_path / "report.html").read_bytes()
+    assert cli("report", tmp_path).status == cli("run", "spect_patients", "--out", tmp_path).status == 2
+    assert (tmp_path / "report.html").read_bytes() == written
+
+
+def test_a_file_without_orientation_is_never_measured(cli, scans, tmp_path):
+    image = nib.load(scans / "n0.nii.gz")
+    nib.save(nib.Nifti1Image(image.get_fdata(), None), tmp_path / "bare.nii")
+    assert "could be mirrored" in cli("quantify", tmp_path / "bare.nii", "--out", tmp_path / "one").err
+    assert (
+        "could be mirrored"
+        in cli("run", "spect_patients", "--data", tmp_path / "bare.nii", "--out", tmp_path / "two").err
+    )

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from clinrecon.cohorts.case import Case
+from clinrecon.cohorts.case import Case, CaseData
 from clinrecon.cohorts.kinds import Cohort
 from clinrecon.core.errors import InputError, suggest
 from clinrecon.io.folders import is_dicom
+from clinrecon.io.nifti import require_orientation
 from clinrecon.io.nm_attributes import nm_attributes
 from clinrecon.measures.cardiac.limits import MATCHED
 from clinrecon.study.examine import QuantifySettings, is_simulated
@@ -30,9 +32,17 @@ def with_attributes(cohort: Cohort, settings: QuantifySettings) -> Cohort:
         stated, listed = _stated(case.files), _listed(case)
         overruled += any(listed.get(key, value) != value for key, value in stated.items())
         simulated = is_simulated(scan, "patients") if case.files else case.simulated
-        cases.append(replace(case, attributes=defaults | stated | listed, simulated=simulated))
+        load = partial(_load_oriented, case)
+        cases.append(replace(case, load=load, attributes=defaults | stated | listed, simulated=simulated))
     note = f" For {overruled} of the scans, the manifest overrules an attribute in the file." * bool(overruled)
     return replace(cohort, cases=tuple(cases), description=cohort.description + note)
+
+
+def _load_oriented(case: Case) -> CaseData:
+    data = case.load()
+    for path in case.files:
+        require_orientation(path)
+    return data
 
 
 def _stated(files: Sequence[Path]) -> dict[str, str]:

@@ -23,7 +23,7 @@ task:
     - {mask: spiral, fraction: 0.10, weight: 0.3, masks: 16}
 phantoms: 16
 phantom_share: 0.1
-steps: 12000
+steps: 18000
 batch: 4
 optimiser: {method: muon, rate: 2.5e-3, weight_decay: 0.02, schedule: linear}
 store_as: float16
