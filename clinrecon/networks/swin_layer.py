@@ -9,7 +9,7 @@ from monai.networks.nets.swin_unetr import SwinTransformerBlock, compute_mask, w
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-_CACHED_VALUES_PER_THREAD = 128 * 1024
+_CACHED_VALUES_PER_THREAD = 256 * 1024
 _ONEDNN = torch.backends.mkldnn.is_available() and platform.machine() in ("x86_64", "AMD64")
 
 
@@ -48,8 +48,8 @@ class SwinLayer(SwinTransformerBlock):
         for index, mask in plan:
             part = tokens.index_select(0, index).view(len(x) if whole else 1, -1, self.dim)
             attended = self._attend(qkv(self.norm1(part)), bias, mask).reshape(part.shape)
-            part = part + self.drop_path(project(attended))
-            part = part + self.drop_path(reduce(F.gelu(expand(self.norm2(part)))))
+            part = self.drop_path(project(attended)).to(x.dtype).add_(part)
+            part = self.drop_path(reduce(F.gelu(expand(self.norm2(part))))).to(x.dtype).add_(part)
             tokens.index_copy_(0, index, part.view(-1, self.dim))
         return x
 

@@ -58,7 +58,7 @@ class SwinMR(nn.Module):
         rates = torch.linspace(0, size.drop_path, sum(size.depths)).split(list(size.depths))
         self.conv_first = nn.Conv2d(pixels, width, 3, padding=1)
         self.norm_first = nn.LayerNorm(width)
-        self.groups = nn.ModuleList(_ResidualGroup(size, group.tolist()) for group in rates)
+        self.groups = nn.Sequential(*(_ResidualGroup(size, group.tolist()) for group in rates))
         self.norm = nn.LayerNorm(width)
         self.conv_after_body = nn.Conv2d(width, width, 3, padding=1)
         self.conv_last = nn.Conv2d(width, pixels, 3, padding=1)
@@ -69,13 +69,14 @@ class SwinMR(nn.Module):
 
     def forward(self, image: Tensor) -> Tensor:
         padded = F.pixel_unshuffle(_reflect(image, self.size.window * self.size.token), self.size.token)
-        with torch.autocast(image.device.type, enabled=False):  # bfloat16 would round the image to 8 bits.
+        # Even under autocast the ends run in float32: rounding there would go straight into the image.
+        exact = torch.autocast(image.device.type, enabled=False)
+        with exact:
             shallow = _convolve(self.conv_first, padded.permute(0, 2, 3, 1).contiguous())
-        features = self.norm_first(shallow)
-        for group in self.groups:
-            features = group(features)
-        features = shallow + _convolve(self.conv_after_body, self.norm(features))
-        residual = F.pixel_shuffle(_convolve(self.conv_last, features).permute(0, 3, 1, 2), self.size.token)
+        features = self.groups(self.norm_first(shallow))
+        with exact:
+            features = _convolve(self.conv_after_body, self.norm(features)).add_(shallow)
+            residual = F.pixel_shuffle(_convolve(self.conv_last, features).permute(0, 3, 1, 2), self.size.token)
         return image + residual[..., : image.shape[-2], : image.shape[-1]]
 
 
@@ -100,7 +101,7 @@ class _ResidualGroup(nn.Module):
         self.conv = nn.Conv2d(size.width, size.width, 3, padding=1)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + _convolve(self.conv, self.layers(features.clone()))
+        return _convolve(self.conv, self.layers(features.clone())).to(features.dtype).add_(features)
 
 
 def _convolve(convolution: nn.Conv2d, features: Tensor) -> Tensor:
