@@ -70,7 +70,7 @@ def page() -> str:
     seen: dict[type, str] = {}
     common = set(Protocol.model_fields) - {"conditions"}
     blocks = ["# Protocol and recipe reference\n\nGenerated from the schemas by `make reference`.\n", "## Protocol\n"]
-    blocks += section("protocol", Protocol, seen, set())
+    blocks += section("protocol", Protocol, seen, {"conditions"})
     for heading, registry, without in [
         ("Modalities", MODALITIES, common),
         ("Methods", METHODS, {"type"}),

@@ -1,6 +1,7 @@
 """The ``clinrecon`` program: its commands, and errors as messages and exit statuses."""
 
 import sys
+from io import TextIOWrapper
 
 import typer
 
@@ -19,6 +20,8 @@ def _root() -> None:
 
 def main() -> None:
     """Run a command. Bad input exits with 2, and a refusal by the operating system with 1."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A verdict holds signs that some consoles lack.
     try:
         app()
     except (InputError, OSError) as error:

@@ -10,7 +10,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.errors import InputError, respell, suggest
 from clinrecon.core.settings import S
 
 MAX_DEPTH = 20
@@ -130,12 +130,15 @@ def _explain(error: ErrorDetails, content: Any, places: dict[tuple[str, ...], st
         items = (
             content.items() if isinstance(content, dict) else enumerate(content) if isinstance(content, list) else ()
         )
-        if part in (children := {str(key): item for key, item in items}):
+        children = {str(key): item for key, item in items}
+        if (part := part if part in children else respell(part, children)) in children:
             keys, content = (*keys, part), children[part]
     name = ".".join(keys) or "the top level"
     fix = ""
     if error["type"] == "missing":
         cause, fix = f"{name} lacks the key '{location[-1]}'", "Add it."
+    elif error["input"] is None:
+        cause, fix = f"{name} has no value", "Give one, or remove the key."
     elif error["type"] == "literal_error":
         cause = f"{name} cannot be '{error['input']}'"
         fix = suggest(str(error["input"]), re.findall(r"'([^']*)'", context["expected"])) or error["msg"]

@@ -27,6 +27,11 @@ class InputError(ValueError):
         return f"{prefix}{self.cause}{stop} {self.fix}".rstrip()
 
 
+def respell(word: str, valid: Iterable[str]) -> str:
+    """The valid word that differs from ``word`` in letter case at most, or else ``word``."""
+    return next((choice for choice in valid if choice.casefold() == word.casefold()), word)
+
+
 def suggest(word: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid spelling of ``word``, or else every choice."""
     choices = {choice.lower(): choice for choice in valid}

@@ -6,7 +6,7 @@ from importlib.metadata import entry_points
 from pkgutil import resolve_name
 from typing import Generic, TypeVar
 
-from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.errors import InputError, respell, suggest
 
 T = TypeVar("T")
 
@@ -32,7 +32,12 @@ class Registry(Generic[T]):
         return iter(self._all)
 
     def __getitem__(self, name: str) -> T:
-        target = self._builtin.get(name) or self._all.get(name)
-        if target is None:
+        return resolve_name(self._builtin.get(name) or self._all[self.spelling(name)])
+
+    def spelling(self, name: str) -> str:
+        """The registered name that ``name`` is, in any letter case."""
+        if name in self._builtin:
+            return name
+        if (known := respell(name, self)) not in self._all:
             raise InputError(f"there is no {self.kind} '{name}'", suggest(name, self))
-        return resolve_name(target)
+        return known

@@ -1,12 +1,13 @@
 """The base of every settings class that a protocol or a recipe composes."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationInfo, model_validator
 from pydantic_core import PydanticCustomError
 
-from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.errors import InputError, respell, suggest
 from clinrecon.core.registry import Registry
 
 
@@ -30,11 +31,23 @@ class Settings(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, value: Any) -> Any:
-        if isinstance(value, dict) and cls.model_config.get("extra") == "forbid":
-            valid = [field.alias or name for name, field in cls.model_fields.items()]
-            for key in value.keys() - {*valid, *cls.model_fields}:
-                raise key_error(key, f"unknown key '{key}'. {suggest(str(key), valid)}")
-        return value
+        """Keys and keywords count in any letter case."""
+        if not isinstance(value, dict):
+            return value
+        known: dict[str, Any] = {}
+        for key, item in value.items():
+            if (name := respell(str(key), cls.model_fields)) not in cls.model_fields:
+                raise key_error(key, f"unknown key '{key}'. {suggest(name, cls.model_fields)}")
+            if name in known:
+                raise key_error(key, f"the key '{name}' is given twice. Remove one")
+            known[name] = respell(item, _keywords(cls.model_fields[name].annotation)) if isinstance(item, str) else item
+        return known
+
+
+def _keywords(annotation: Any) -> Iterator[str]:
+    """The strings that a field's ``Literal`` types allow."""
+    for argument in get_args(annotation):
+        yield from [argument] if isinstance(argument, str) else _keywords(argument)
 
 
 S = TypeVar("S", bound=Settings)
@@ -46,13 +59,14 @@ def chosen_from(registry: Registry[type[S]], *, key: str = "type", default: str 
     def choose(value: Any, info: ValidationInfo) -> Any:
         if isinstance(value, Settings):
             return value
-        if not isinstance(value, dict) or not value.get(key, default):
+        given = next((each for each in value if str(each).casefold() == key), key) if isinstance(value, dict) else key
+        if not isinstance(value, dict) or not value.get(given, default):
             raise ValueError(f"this must be a mapping with the key '{key}', one of: {', '.join(registry)}")
         try:
-            chosen = registry[name := str(value.get(key, default))]
+            name = registry.spelling(str(value.get(given, default)))
         except InputError as error:
-            raise key_error(key, str(error)) from None
-        return chosen.model_validate(value | {key: name}, context=info.context)
+            raise key_error(given, str(error)) from None
+        return registry[name].model_validate(value | {given: name}, context=info.context)
 
     return BeforeValidator(choose)
 

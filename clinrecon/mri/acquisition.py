@@ -82,9 +82,7 @@ class Undersampling(Settings):
     @field_validator("mask")
     @classmethod
     def _registered(cls, name: str | None) -> str | None:
-        if name is not None:
-            MASKS[name]
-        return name
+        return name and MASKS.spelling(name)
 
     @model_validator(mode="after")
     def _one_mask(self) -> Self:

@@ -23,7 +23,7 @@ def test_init_writes_a_valid_protocol_and_never_overwrites(cli, tmp_path):
     ("changes", "message"),
     [
         ({"modality": "mr"}, "line 2: modality: there is no modality 'mr'. Did you mean 'mri'?"),
-        ({"methods": {"a": {"type": "swinMR"}}}, "line 16: methods.a.type: there is no method 'swinMR'. Did you mean"),
+        ({"methods": {"a": {"type": "swin"}}}, "line 16: methods.a.type: there is no method 'swin'. Did you mean"),
         ({"methods": {"a": {"type": "swinmr", "wieghts": "x"}}}, "line 17: methods.a.wieghts: unknown key"),
         ({"methods": {"a": {"type": "swinmr", "weights": "swinmr_small"}}}, "Did you mean 'swinmr-small'?"),
         ({"methods": {"a": {"type": "swinmr", "weights": "brats-unet-small"}}}, "brats_unet weights where swinmr"),
@@ -50,3 +50,11 @@ def test_a_bad_protocol_is_explained_and_nothing_is_written(cli, protocol, tmp_p
 def test_data_replaces_phantoms_and_their_number(protocol, brats):
     cohort = load_protocol(protocol(), data=brats).cohort
     assert (cohort.path, cohort.source, cohort.cases) == (brats, None, None)
+
+
+def test_keys_and_keywords_count_in_any_letter_case(protocol):
+    plain = load_protocol(protocol(conditions={"fast": {"mask": "radial", "fraction": 0.3, "phase": "none"}}))
+    conditions = {"fast": {"Mask": "Radial", "FRACTION": 0.3, "phase": "None"}}
+    methods = {"zero_filled": {"Type": "Zero_Filled"}}
+    typed = load_protocol(protocol(modality="MRI", conditions=conditions, methods=methods, measures=["PSNR"]))
+    assert typed.model_dump() == plain.model_dump()
