@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar
 
+import torch
 from pydantic import NonNegativeFloat
+from scipy.ndimage import gaussian_filter1d
 
 from clinrecon.core.volume import Volume
 from clinrecon.networks.brats_unet import BratsUNetSize
@@ -25,6 +27,8 @@ class TumourSegmenter(Segmenter):
     """A bundled name, a file from `clinrecon train`, or a hub id."""
     mirror: bool = True
     """Whether to average with the prediction for the left-right mirror image."""
+    smoothing_mm: NonNegativeFloat = 1.5
+    """The sigma of a Gaussian that smooths the whole tumour's probability from slice to slice."""
     min_lesion_ml: NonNegativeFloat = 0.5
     """Separate tumours smaller than this are removed."""
 
@@ -59,6 +63,7 @@ class TumourSegmenter(Segmenter):
             "and enhancing tumour (ET) on axial slices.",
             DESCRIPTIONS[self._size.normalisation],
             "Probabilities were averaged with those of the mirror image." * self.mirror,
+            f"WT's probability was smoothed across slices (sigma {self.smoothing_mm:g} mm)." * bool(self.smoothing_mm),
             f"Separate tumours under {self.min_lesion_ml:g} mL were removed." * bool(self.min_lesion_ml),
         ]
         return " ".join(filter(None, sentences))
@@ -69,4 +74,7 @@ class TumourSegmenter(Segmenter):
         found = tumour_probabilities(self._weights.module, given, *settings)
         if self.mirror:
             found = (found + tumour_probabilities(self._weights.module, given.flip(3), *settings).flip(3)) / 2
+        if self.smoothing_mm:
+            smooth = gaussian_filter1d(found[0].numpy(), self.smoothing_mm / frame.slice_mm, axis=0)
+            found[0] = torch.from_numpy(smooth).maximum(found[1])  # The core stays inside the whole.
         return drop_specks(frame.leave(found, REGIONS), self.min_lesion_ml)
