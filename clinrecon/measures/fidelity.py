@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from clinrecon.core.citations import SWINMR
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array
 from clinrecon.measures.measure import Evidence, Measure, Value
@@ -17,7 +18,6 @@ _WANG = (
     "Wang Z, Bovik AC, Sheikh HR, Simoncelli EP. Image quality assessment: from error visibility to "
     "structural similarity. IEEE Trans Image Process 2004;13:600."
 )
-_SWINMR = "Huang J et al. Swin transformer for fast MRI. Neurocomputing 2022;493:281."
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,7 @@ class PaperPsnr(Psnr):
         "PSNR as in the SwinMR code: per slice, after scaling both images so that the reference slice spans "
         "0 to 1, capped at 100 dB and averaged over the slices in which the reference is not constant."
     )
-    citations = (_SWINMR,)
+    citations = (SWINMR,)
 
     def score(self, channel: _Channel) -> float:
         span = channel.high - channel.low
@@ -166,7 +166,7 @@ class PaperSsim(_Fidelity):
         "0 to 1, with a data range of 2 (twice the true range, which raises the score), averaged over the "
         "slices in which the reference is not constant."
     )
-    citations = (_WANG, _SWINMR)
+    citations = (_WANG, SWINMR)
 
     def score(self, channel: _Channel) -> float:
         similarity = SliceSimilarity(*channel.image.shape[1:])

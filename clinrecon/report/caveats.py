@@ -78,8 +78,8 @@ def _sensitivity(context: Context) -> Iterator[str]:
         yield f"The study can detect degradation: {endpoint} is {found} for {listed(arms, 3)}."
     else:
         yield (
-            f"No arm was measured as {found} on {endpoint}, so the study has not shown that it "
-            "could detect degradation. A deliberately degraded arm would show that."
+            f"No arm was measured as {found} on {endpoint} once multiple testing is allowed for, so the study has "
+            "not shown that it could detect degradation. A deliberately degraded arm would show that."
         )
 
 

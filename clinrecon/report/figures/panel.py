@@ -51,7 +51,7 @@ def panel(
     reference = columns[0].image
     rows = ["Image", "Sobel edges", *["Segmentation"] * bool(regions), f"Error \u00d7{ERROR_GAIN}"]
     aspect = reference.shape[0] * spacing[0] / (reference.shape[1] * spacing[1])
-    width = min((WIDTH - 0.25) / len(columns), 6.6 / len(rows) / aspect, 2.0)
+    width = min((WIDTH - 0.25) / len(columns), 6.0 / len(rows) / aspect, 2.0)
     height = width * aspect
     bottom = 0.42
     figure = Figure((max(0.25 + width * len(columns), 4.2), bottom + 0.36 + height * len(rows)))

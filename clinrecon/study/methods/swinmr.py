@@ -6,6 +6,7 @@ from typing import ClassVar
 
 import torch
 
+from clinrecon.core.citations import SWINMR
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Volume
 from clinrecon.networks.refinement import refine
@@ -24,9 +25,7 @@ class SwinMRMethod(Method):
     """Other weights for the named contrasts, for one network per contrast as in the paper."""
 
     modalities: ClassVar[tuple[str, ...]] = ("mri",)
-    citations: ClassVar[tuple[str, ...]] = (
-        "Huang J, et al. Swin transformer for fast MRI. Neurocomputing 2022. arXiv:2201.03230.",
-    )
+    citations: ClassVar[tuple[str, ...]] = (SWINMR,)
 
     def describe(self) -> str:
         return (

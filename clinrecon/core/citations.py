@@ -1,0 +1,3 @@
+"""Citations that several stages give, spelt once so that a report lists each once."""
+
+SWINMR = "Huang J et al. Swin transformer for fast MRI. Neurocomputing 2022;493:281."
