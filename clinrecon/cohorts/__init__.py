@@ -11,6 +11,7 @@ from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.core.errors import InputError
 from clinrecon.core.hashing import derive_seed
 from clinrecon.core.registry import Registry
+from clinrecon.core.text import counted
 
 __all__ = ["LAYOUTS", "PHANTOMS", "Cohort", "CohortSettings", "Layout", "Phantom", "open_cohort"]
 
@@ -60,7 +61,7 @@ def open_cohort(
         load = partial(_simulate, kind, own_seed, settings)
         regions = kind.regions if settings.use_labels else ()
         cases.append(Case(name, name, load, channels, regions, recipe=recipe, simulated=True))
-    description = f"The cohort is {_counted(len(cases), 'simulated patient')}. {kind.description}"
+    description = f"The cohort is {counted(len(cases), 'simulated patient')}. {kind.description}"
     return Cohort(tuple(cases), description, kind.citations, kind.simulate.__module__)
 
 
@@ -94,7 +95,7 @@ def _stored(path: Path, settings: CohortSettings, otherwise: Layout | None) -> C
     cases = tuple(found[: settings.cases])
     subjects = len({case.subject for case in cases})
     sentences = [
-        f"The cohort is {_counted(len(cases), 'scan')} of {_counted(subjects, 'subject')}, read from "
+        f"The cohort is {counted(len(cases), 'scan')} of {counted(subjects, 'subject')}, read from "
         f"{layout.origin}, with the channels {', '.join(cases[0].channels)}."
     ]
     if len(cases) < len(found):
@@ -104,7 +105,3 @@ def _stored(path: Path, settings: CohortSettings, otherwise: Layout | None) -> C
     if settings.resample:
         sentences.append("Files on other grids were interpolated onto the grid of each case's first channel.")
     return Cohort(cases, " ".join(sentences), layout.citations, layout.list_cases.__module__)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

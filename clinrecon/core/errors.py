@@ -27,6 +27,11 @@ class InputError(ValueError):
         return f"{prefix}{self.cause}{stop} {self.fix}".rstrip()
 
 
+def newer_format(version: object, where: str | PathLike[str]) -> InputError:
+    """The error for a file that a later release wrote."""
+    return InputError(f"format version {version} is newer than this program", "Upgrade clinrecon.", where)
+
+
 def respell(word: str, valid: Iterable[str]) -> str:
     """The valid word that differs from ``word`` in letter case at most, or else ``word``."""
     return next((choice for choice in valid if choice.casefold() == word.casefold()), word)

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, newer_format
 from clinrecon.core.files import write_text
 from clinrecon.core.record import FORMAT_VERSION, REFERENCE, Command, RunRecord
 
@@ -93,8 +93,7 @@ class RunDirectory:
         try:
             content = json.loads(self.record.read_bytes())
             if content["format_version"] > FORMAT_VERSION:
-                cause = f"format version {content['format_version']} is newer than this program"
-                raise InputError(cause, "Upgrade clinrecon.", self.record)
+                raise newer_format(content["format_version"], self.record)
             return RunRecord.model_validate(content)
         except (FileNotFoundError, NotADirectoryError):
             raise InputError("there is no run.json here", fix, self.root) from None

@@ -1,6 +1,8 @@
 """What holds of a perfusion scan however it is measured: its identity, its partner and doubts about its ventricle."""
 
 import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,9 +17,14 @@ def voxel_digest(image: Volume) -> str:
     return hashlib.sha256(np.sort(image.data, axis=None).tobytes()).hexdigest()
 
 
-def pairing(subject: str, kind: ScanKind) -> tuple[str, ...]:
-    """What a stress and a rest scan must share to give an SDS."""
-    return subject, kind.position, kind.correction, kind.reconstruction
+def matching_rests(scans: Sequence[tuple[str, ScanKind]]) -> dict[int, list[int]]:
+    """For each stress scan among (subject, kind) pairs, the rest scans that could give it an SDS, by position."""
+    keys = [(subject, kind.position, kind.correction, kind.reconstruction) for subject, kind in scans]
+    rests = defaultdict(list)
+    for index, (_, kind) in enumerate(scans):
+        if kind.state == "rest":
+            rests[keys[index]].append(index)
+    return {index: rests[keys[index]] for index, (_, kind) in enumerate(scans) if kind.state == "stress"}
 
 
 def cautions(ventricle: Ventricle) -> list[str]:

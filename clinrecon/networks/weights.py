@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
-from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.errors import InputError, newer_format, suggest
 from clinrecon.core.files import atomic
 from clinrecon.core.hashing import file_digest
 from clinrecon.core.settings import Settings, beside_document
@@ -23,6 +23,7 @@ from clinrecon.networks.swinmr_checkpoint import from_authors, is_authors_layout
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("bundled")
+UNKNOWN_TRAINING = "Its training data and budget are unknown."
 
 _METADATA_KEY = "clinrecon"
 _HUB = "hf://"
@@ -35,7 +36,7 @@ class ModelCard(Settings):
 
     format_version: int = FORMAT_VERSION
     architecture: AnyArchitecture
-    training: str = "Its training data and budget are unknown."
+    training: str = UNKNOWN_TRAINING
     channels: tuple[str, ...] = ()
     """The contrasts it was trained on; for a segmenter, in input order."""
     fingerprints: tuple[str, ...] | None = None
@@ -160,8 +161,7 @@ def _read_card(text: str, path: Path) -> ModelCard:
     try:
         content = json.loads(text)
         if content["format_version"] > FORMAT_VERSION:
-            cause = f"format version {content['format_version']} is newer than this program"
-            raise InputError(cause, "Upgrade clinrecon.", path)
+            raise newer_format(content["format_version"], path)
         return ModelCard.model_validate(content)
     except (json.JSONDecodeError, KeyError, TypeError, ValidationError):
         raise InputError("the weights' description of their network is damaged", _REPLACE, path) from None

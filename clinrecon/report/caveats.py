@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
+from clinrecon.core.text import counted
 from clinrecon.report.context import Context
 from clinrecon.report.wording import TESTS, listed
 from clinrecon.stats.analysis import other_tests
-from clinrecon.stats.comparison import counted
 from clinrecon.stats.verdicts import REJECTED, WITHHELD
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from clinrecon.core.record import CaseRecord
+from clinrecon.core.text import counted
 from clinrecon.report.context import Context
-from clinrecon.stats.comparison import counted
 
 MOST_ARMS = 6
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from clinrecon import __version__
 from clinrecon.core.registry import Registry
+from clinrecon.core.text import counted
 from clinrecon.report.context import Context
 from clinrecon.report.model import Report, Section
 from clinrecon.report.wording import DOT
-from clinrecon.stats.comparison import counted
 
 _HERE = "clinrecon.report.sections"
 

@@ -2,10 +2,11 @@
 
 import math
 
+from clinrecon.core.text import counted
 from clinrecon.report.context import Context
 from clinrecon.report.model import Verdict
 from clinrecon.report.wording import RANK_TESTS, TESTS, listed, number, p_phrase, percent, sentence, tone
-from clinrecon.stats.comparison import Comparison, counted
+from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.sweep import Sequence, sampling_fraction, sequences, sweep_order
 from clinrecon.stats.verdicts import ACCEPTED, IDENTICAL, INCONCLUSIVE, NOT_TESTED, REJECTED, WITHHELD
 

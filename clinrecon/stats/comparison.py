@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from clinrecon.core.metrics import Direction
+from clinrecon.core.text import counted
 from clinrecon.core.volume import Array
 from clinrecon.stats.inference import Inference, bootstrap, paired_t, welch
 from clinrecon.stats.ranks import mann_whitney, settled, wilcoxon
@@ -105,10 +106,6 @@ def to_frame(comparisons: list[Comparison]) -> pd.DataFrame:
     columns = [each for each in fields(Comparison) if each.repr]
     frame = pd.DataFrame(map(vars, comparisons), columns=[each.name for each in columns])
     return frame.astype({each.name: float for each in columns if each.default is None})
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def _varies(values: Array) -> bool:

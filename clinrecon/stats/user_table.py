@@ -11,9 +11,9 @@ from clinrecon import __version__
 from clinrecon.core.errors import InputError, suggest
 from clinrecon.core.record import CaseRecord, RunRecord, StageRecord
 from clinrecon.core.rundir import FAILURE_COLUMNS, MEASUREMENT_COLUMNS
+from clinrecon.core.text import counted
 from clinrecon.io.numbers import Decimal
 from clinrecon.io.tables import fold, locate, read_table, require_column
-from clinrecon.stats.comparison import counted
 from clinrecon.stats.layouts import SUBJECT, find_roles, metric_name, spelling, to_long
 from clinrecon.stats.settings import STRATA, AnalysisSettings
 from clinrecon.stats.study import Study

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from clinrecon.stats.comparison import Comparison, counted
+from clinrecon.core.text import counted
+from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.study import Study
 
 INCONCLUSIVE = "inconclusive"

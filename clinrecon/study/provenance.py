@@ -7,7 +7,7 @@ from clinrecon.core.codes import case_codes
 from clinrecon.core.record import CaseRecord, NetworkRecord, RunRecord, StageRecord
 from clinrecon.networks.domains import DOMAINS
 from clinrecon.networks.inference import REQUIRED_AGREEMENT_DB, default_device
-from clinrecon.networks.weights import Weights
+from clinrecon.networks.weights import UNKNOWN_TRAINING, Weights
 from clinrecon.study.arm import Summary
 from clinrecon.study.context import Context
 from clinrecon.study.examiner import Conclusion
@@ -110,7 +110,7 @@ def _network(weights: Weights, logs: Iterable[dict[str, list[float]]]) -> Networ
         name=weights.name,
         sha256=weights.sha256,
         parameters=sum(parameter.numel() for parameter in weights.module.parameters()),
-        training=weights.card.training if weights.card else "Its training data and budget are unknown.",
+        training=weights.card.training if weights.card else UNKNOWN_TRAINING,
         overlap="checked" if known else "unknown",
         precision=precision,
     )

@@ -1,6 +1,5 @@
 """``clinrecon quantify``: perfusion measures, figures and a report for reconstructed scans."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -11,9 +10,9 @@ import pandas as pd
 from clinrecon.core.codes import case_codes
 from clinrecon.core.rundir import RunDirectory
 from clinrecon.measures.cardiac.limits import NoLimitsError, Normals
-from clinrecon.measures.cardiac.scores import Scores, difference_score, score
+from clinrecon.measures.cardiac.scores import difference_score, score
 from clinrecon.measures.cardiac.views import standard_views
-from clinrecon.measures.perfusion_scan import cautions, pairing, voxel_digest
+from clinrecon.measures.perfusion_scan import cautions, matching_rests, voxel_digest
 from clinrecon.report.cardiac.figures import Perfusion
 from clinrecon.study.examine import Examined, Failure, QuantifySettings, Source, examine, is_simulated
 from clinrecon.study.quantify_files import Measured, describe, write_results
@@ -97,16 +96,12 @@ def _measure(found: Examined, code: str, normals: Normals | None, settings: Quan
 
 def _pair_stress_with_rest(cases: Sequence[Measured]) -> None:
     """Add SDS to each stress scan that has one rest scan of the same subject, position and processing."""
-    groups: dict[tuple[str, ...], list[tuple[Measured, Scores]]] = defaultdict(list)
-    for case in cases:
-        kind = case.found.kind
-        if case.perfusion.scores and kind.state:
-            groups[pairing(case.found.scan.subject, kind)].append((case, case.perfusion.scores))
-    for group in groups.values():
-        rests = [(case, scores) for case, scores in group if case.found.kind.state == "rest"]
-        for case, scores in group:
-            if case.found.kind.state == "stress" and len(rests) == 1:
-                case.values.append(difference_score(scores, rests[0][1]))
-                case.notes.append(f"Its SDS is against {rests[0][0].code}.")
-            elif case.found.kind.state == "stress":
-                case.notes.append(f"There is no SDS, since {len(rests)} scored rest scans match it.")
+    scored = [(case, case.perfusion.scores) for case in cases if case.perfusion.scores]
+    for stress, rests in matching_rests([(case.found.scan.subject, case.found.kind) for case, _ in scored]).items():
+        case, scores = scored[stress]
+        if len(rests) == 1:
+            rest, rest_scores = scored[rests[0]]
+            case.values.append(difference_score(scores, rest_scores))
+            case.notes.append(f"Its SDS is against {rest.code}.")
+        else:
+            case.notes.append(f"There is no SDS, since {len(rests)} scored rest scans match it.")

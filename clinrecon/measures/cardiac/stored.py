@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, newer_format
 from clinrecon.core.files import write_text
 from clinrecon.core.volume import Array
 
@@ -53,4 +53,4 @@ class Stored(BaseModel):
             raise InputError("there is no such file", fix, path) from None
         except (KeyError, TypeError, ValueError):
             raise InputError(f"this is not a readable file of {cls.noun}", fix, path) from None
-        raise InputError(f"format version {version} is newer than this program", "Upgrade clinrecon.", path)
+        raise newer_format(version, path)

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from clinrecon.core.text import counted
 from clinrecon.report.context import Context
 from clinrecon.report.model import Block, Section, Table, Text, cells
 from clinrecon.report.wording import listed, sentence
-from clinrecon.stats.comparison import counted
 
 _LONGEST_ON_PAPER = 25
 _CODES_SHOWN = 8

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.record import REFERENCE, CaseRecord
+from clinrecon.core.text import counted
 from clinrecon.io.nifti import read_nifti
 from clinrecon.measures.cardiac.uptake import sample_uptake
 from clinrecon.measures.cardiac.ventricle import Ventricle
@@ -15,7 +16,6 @@ from clinrecon.report.figures.perfusion import Row, perfusion_panel
 from clinrecon.report.model import Block, Cell, Figure, Section, Table, Text, cells
 from clinrecon.report.sections.images import images
 from clinrecon.report.wording import NONE, number, sentence
-from clinrecon.stats.comparison import counted
 from clinrecon.stats.settings import stratum_of
 
 _GROUPS = {"defect": "defect", "normal": "normal", "": "undiagnosed"}

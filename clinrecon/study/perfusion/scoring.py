@@ -14,7 +14,7 @@ from clinrecon.measures.cardiac.scores import Scores, difference_score, score
 from clinrecon.measures.cardiac.segments import PolarMap
 from clinrecon.measures.cardiac.settings import PerfusionSettings
 from clinrecon.measures.perfusion import WALLS
-from clinrecon.measures.perfusion_scan import pairing
+from clinrecon.measures.perfusion_scan import matching_rests
 from clinrecon.study.examiner import Findings, Json
 
 
@@ -78,15 +78,11 @@ def _unscored(found: Findings, reading: Json) -> Scored:
 
 
 def _pair_stress_with_rest(cases: Sequence[Scored]) -> None:
-    rests: dict[tuple[str, ...], list[Scores]] = {}
-    for each in cases:
-        if each.scores and each.kind.state == "rest":
-            rests.setdefault(pairing(each.case.subject, each.kind), []).append(each.scores)
-    for each in cases:
-        if each.scores and each.kind.state == "stress":
-            matching = rests.get(pairing(each.case.subject, each.kind), [])
-            each.unpaired = len(matching) != 1
-            each.values += [] if each.unpaired else [difference_score(each.scores, matching[0])]
+    scored = [(each, each.scores) for each in cases if each.scores]
+    for stress, rests in matching_rests([(each.case.subject, each.kind) for each, _ in scored]).items():
+        each, scores = scored[stress]
+        each.unpaired = len(rests) != 1
+        each.values += [] if each.unpaired else [difference_score(scores, scored[rests[0]][1])]
 
 
 def true_values(findings: Sequence[Findings], settings: PerfusionSettings) -> dict[str, dict[tuple[str, str], float]]:
