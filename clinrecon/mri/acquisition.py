@@ -12,6 +12,8 @@ from torch import Tensor
 from clinrecon.core.errors import InputError
 from clinrecon.core.settings import Settings, UserPath
 from clinrecon.core.volume import Array, Volume
+from clinrecon.mri.coils import simulate_coils
+from clinrecon.mri.espirit import espirit
 from clinrecon.mri.fourier import fft2c, ifft2c, power, resize_centred
 from clinrecon.mri.masks import MASKS, make_mask
 from clinrecon.mri.masks.files import Origin, read_mask
@@ -55,6 +57,16 @@ class Acquisition:
         slices = torch.cat([resize_centred(zero_fill(part), self.size) for part in parts])
         return self.volume(slices.unflatten(0, self.kspace.shape[:2]))
 
+    @cached_property
+    def maps(self) -> Tensor | None:
+        """Coil sensitivities with ``kspace``'s axes, by ESPIRiT from the sampled centre. None for one coil."""
+        if self.kspace.shape[2] == 1:
+            return None
+        maps = torch.empty(self.kspace.shape, dtype=self.kspace.dtype)
+        for source, target in zip(*(t.flatten(0, 1).split(_SLICES_IN_CACHE) for t in (self.kspace, maps)), strict=True):
+            target.copy_(espirit(source, self.mask))
+        return maps
+
 
 def zero_fill(kspace: Tensor) -> Tensor:
     """The root sum of squares over the coils of (..., coil, row, column) k-space's inverse transform."""
@@ -78,6 +90,8 @@ class Undersampling(Settings):
     """Noise power as a share of signal plus noise."""
     noise_model: NoiseModel = "equation27"
     """The SwinMR paper's equation, or the much weaker noise of its code."""
+    coils: int = Field(1, ge=1, le=64)
+    """How many receive coils to simulate. Raw data keeps its own."""
 
     @field_validator("mask")
     @classmethod
@@ -109,21 +123,34 @@ class Undersampling(Settings):
             raise InputError(cause, "Use a mask at least as large as the slice.", self.mask_file)
         return torch.from_numpy(mask)
 
-    def sample(self, slices: Tensor, mask: Tensor, rng: np.random.Generator) -> Tensor:
-        """Masked (slice, coil, row, column) k-space of real (slice, row, column) images."""
+    def sample(self, slices: Tensor, mask: Tensor, rng: np.random.Generator, *, maps: Tensor | None = None) -> Tensor:
+        """Masked (slice, coil, row, column) k-space of real (slice, row, column) images.
+
+        ``maps`` are (coil, row, column) sensitivities on the mask's grid. By default ``coils`` of them are drawn.
+        """
         image = add_phase(slices, rng) if self.phase == "synthetic" else slices
-        kspace = fft2c(resize_centred(image[:, None], mask.shape)) * mask
+        image = resize_centred(image[:, None], mask.shape)
+        maps = self._maps(mask, rng) if maps is None else maps
+        return self.degrade(fft2c(image if maps is None else image * maps.to(image.device)), mask, rng)
+
+    def degrade(self, kspace: Tensor, mask: Tensor, rng: np.random.Generator) -> Tensor:
+        """Mask fully sampled (slice, coil, row, column) k-space and add the noise."""
+        kspace = kspace * mask
         noise_rng = rng.spawn(1)[0]  # Apart from the phase, so that noise levels share their phase.
         return add_noise(kspace, mask, self.noise, noise_rng, model=self.noise_model) if self.noise else kspace
 
     def acquire(self, volume: Volume, *, seed: int = 0, mask_seed: int = 0) -> Acquisition:
-        """Simulate every slice of ``volume`` under one mask. ``seed`` draws the phase and the noise."""
+        """Simulate every slice of ``volume`` under one mask. ``seed`` draws the phase, coils and noise."""
         size = (volume.shape[1], volume.shape[0])
         mask, rng = self.sampling_mask(size, mask_seed), np.random.default_rng(seed)
         slices = torch.as_tensor(volume.slices, dtype=torch.float32)
-        kspace = torch.empty((*slices.shape[:2], 1, *mask.shape), dtype=torch.complex64)
+        maps = self._maps(mask, rng)
+        kspace = torch.empty((*slices.shape[:2], self.coils, *mask.shape), dtype=torch.complex64)
         for source, target in zip(slices, kspace, strict=True):
             for start in range(0, len(source), _SLICES_IN_CACHE):
                 part = slice(start, start + _SLICES_IN_CACHE)
-                target[part] = self.sample(source[part], mask, rng)
+                target[part] = self.sample(source[part], mask, rng, maps=maps)
         return Acquisition(kspace, mask, size, volume.affine, volume.channels)
+
+    def _maps(self, mask: Tensor, rng: np.random.Generator) -> Tensor | None:
+        return simulate_coils(mask.shape, self.coils, rng.spawn(1)[0]) if self.coils > 1 else None
