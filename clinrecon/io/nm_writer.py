@@ -5,29 +5,41 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydicom import Dataset, FileMetaDataset
+from pydicom import Dataset
 from pydicom.tag import Tag
-from pydicom.uid import ExplicitVRLittleEndian, NuclearMedicineImageStorage, generate_uid
-from pydicom.valuerep import DSfloat
+from pydicom.uid import NuclearMedicineImageStorage
 
-from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
 from clinrecon.core.volume import Array, Volume
-from clinrecon.io.nm import LPS_TO_RAS
+from clinrecon.io.dicom_writing import (
+    INT16_MAX,
+    SeriesLabel,
+    as_counts,
+    dataset_of,
+    decimals,
+    new_uid,
+    patient_axes,
+    pixel_format,
+    save,
+    series_elements,
+)
 
-_INT16_MAX = 32767
 # Elements that the standard requires to be present and allows to be empty.
-_EMPTY = """PatientBirthDate AccessionNumber ReferringPhysicianName Manufacturer
-    PositionReferenceIndicator CountsAccumulated PatientOrientationCodeSequence
+_EMPTY = """CountsAccumulated PatientOrientationCodeSequence
     PatientGantryRelationshipCodeSequence EnergyWindowInformationSequence RotationInformationSequence
     RadiopharmaceuticalInformationSequence"""
 _POSITIONS = {"supine": "40199007", "prone": "1240000"}
 
 
 def write_nm(
-    path: Path, volume: Volume, *, code: str = "anonymous", attributes: Mapping[str, str] | None = None
+    path: Path,
+    volume: Volume,
+    *,
+    label: SeriesLabel | None = None,
+    window: tuple[float, float] | None = None,
+    attributes: Mapping[str, str] | None = None,
 ) -> None:
-    """Write a one-channel volume atomically, with new random UIDs and a constant date.
+    """Write a one-channel volume atomically, with a constant date.
 
     Whole numbers that fit 16 signed bits are stored as they are. Other values are scaled to that range, with
     the slope in the real-world value mapping.
@@ -35,22 +47,17 @@ def write_nm(
     Args:
         path: The file to write.
         volume: Its voxel axes must be perpendicular.
-        code: The patient's name and ID.
+        label: By default an anonymous patient with new random UIDs.
+        window: The stored values that show as black and as white.
         attributes: ``state``, ``position`` and ``sex`` are stored, in the terms of ``nm_attributes``.
     """
     (slices,) = volume.slices
-    dataset = _item(
+    dataset = dataset_of(
         SOPClassUID=NuclearMedicineImageStorage,
-        SpecificCharacterSet="ISO_IR 192",
+        SOPInstanceUID=new_uid(),
         Modality="NM",
         ImageType=["DERIVED", "PRIMARY", "RECON TOMO", "EMISSION"],
         BodyPartExamined="HEART",
-        PatientName=f"{code}^",
-        StudyDate="19000101",
-        StudyTime="000000",
-        StudyID="1",
-        PatientID=code,
-        SeriesNumber=1,
         InstanceNumber=1,
         NumberOfEnergyWindows=1,
         NumberOfDetectors=1,
@@ -61,79 +68,52 @@ def write_nm(
         SliceVector=list(range(1, len(slices) + 1)),
         **dict.fromkeys(_EMPTY.split()),
     )
-    for keyword in ("SOPInstanceUID", "StudyInstanceUID", "SeriesInstanceUID", "FrameOfReferenceUID"):
-        setattr(dataset, keyword, generate_uid(prefix=None))
-    for part in (_geometry(volume, path), _pixels(slices), _scan(attributes or {})):
+    shared = series_elements(label or SeriesLabel(), window)
+    for part in (shared, _geometry(volume, path), _pixels(slices), _scan(attributes or {})):
         dataset.update(part)
-    dataset.file_meta = FileMetaDataset()
-    dataset.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
     with atomic(path) as scratch:
-        dataset.save_as(scratch, enforce_file_format=True)
-
-
-def _item(**elements: Any) -> Dataset:
-    item = Dataset()
-    for keyword, value in elements.items():
-        setattr(item, keyword, value)
-    return item
+        save(dataset, scratch)
 
 
 def _code(value: str, scheme: str, meaning: str, **more: Any) -> Dataset:
-    return _item(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning, **more)
-
-
-def _decimals(*values: float) -> list[DSfloat]:
-    return [DSfloat(round(float(value), 9), auto_format=True) for value in values]
+    return dataset_of(CodeValue=value, CodingSchemeDesignator=scheme, CodeMeaning=meaning, **more)
 
 
 def _geometry(volume: Volume, path: Path) -> Dataset:
-    affine = LPS_TO_RAS @ volume.affine
-    directions = affine[:3, :3] / volume.spacing
-    if not np.allclose(directions.T @ directions, np.eye(3), atol=1e-4):
-        raise InputError("NM DICOM cannot hold a sheared voxel grid", "Write NIfTI instead.", path)
-    detector = _item(
+    affine, directions = patient_axes(volume, path)
+    detector = dataset_of(
         CollimatorType=None,
-        ImagePositionPatient=_decimals(*affine[:3, 3]),
-        ImageOrientationPatient=_decimals(*directions[:, 0], *directions[:, 1]),
+        ImagePositionPatient=decimals(*affine[:3, 3]),
+        ImageOrientationPatient=decimals(*directions[:, 0], *directions[:, 1]),
     )
-    return _item(
+    return dataset_of(
         DetectorInformationSequence=[detector],
-        PixelSpacing=_decimals(volume.spacing[1], volume.spacing[0]),
-        SliceThickness=_decimals(volume.spacing[2]),
-        SpacingBetweenSlices=_decimals(volume.spacing[2] * np.sign(np.linalg.det(directions))),
+        PixelSpacing=decimals(volume.spacing[1], volume.spacing[0]),
+        SliceThickness=decimals(volume.spacing[2]),
+        SpacingBetweenSlices=decimals(volume.spacing[2] * np.sign(np.linalg.det(directions))),
     )
 
 
 def _pixels(slices: Array) -> Dataset:
-    peak = float(np.abs(slices).max())
-    slope = 1.0 if peak <= _INT16_MAX and not (slices % 1).any() else peak / _INT16_MAX
-    pixels = _item(
-        SamplesPerPixel=1,
-        PhotometricInterpretation="MONOCHROME2",
-        Rows=slices.shape[1],
-        Columns=slices.shape[2],
-        BitsAllocated=16,
-        BitsStored=16,
-        HighBit=15,
-        PixelRepresentation=1,
-        PixelData=np.rint(slices / slope).astype("<i2").tobytes(),
-    )
+    counts, slope = as_counts(slices)
+    pixels = pixel_format(counts)
+    pixels.PixelData = counts.tobytes()
     if slope != 1:
-        mapping = _item(
+        mapping = dataset_of(
             LUTLabel="ACTIVITY",
             LUTExplanation="Reconstructed activity",
             MeasurementUnitsCodeSequence=[_code("[arb'U]", "UCUM", "arbitrary unit")],
             RealWorldValueSlope=slope,
             RealWorldValueIntercept=0.0,
         )
-        mapping.add_new("RealWorldValueFirstValueMapped", "SS", -_INT16_MAX)
-        mapping.add_new("RealWorldValueLastValueMapped", "SS", _INT16_MAX)
+        mapping.add_new("RealWorldValueFirstValueMapped", "SS", -INT16_MAX)
+        mapping.add_new("RealWorldValueLastValueMapped", "SS", INT16_MAX)
         pixels.RealWorldValueMappingSequence = [mapping]
     return pixels
 
 
 def _scan(attributes: Mapping[str, str]) -> Dataset:
-    scan = _item(PatientSex={"male": "M", "female": "F"}.get(attributes.get("sex", "")))
+    scan = dataset_of(PatientSex={"male": "M", "female": "F"}.get(attributes.get("sex", "")))
     if (state := attributes.get("state")) in ("stress", "rest"):
         scan.ImageID = state
     if (position := attributes.get("position", "")) in _POSITIONS:

@@ -1,0 +1,1 @@
+"""Blinded reader studies: design, export, import and analysis."""
