@@ -1,9 +1,12 @@
 """Writing files whole, and finding the ones that ship with clinrecon."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+
+from platformdirs import user_cache_path
 
 
 @contextmanager
@@ -28,3 +31,8 @@ def bundled(folder: str) -> Path:
     """``protocols`` or ``templates``: inside the package in a wheel, beside it in a checkout."""
     package = Path(__file__).parents[1]
     return package / folder if (package / folder).is_dir() else package.parent / folder
+
+
+def cache_folder() -> Path:
+    """Where slow results that hold no patient data are kept between runs."""
+    return Path(os.environ.get("CLINRECON_CACHE") or user_cache_path("clinrecon")).expanduser()

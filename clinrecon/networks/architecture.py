@@ -26,7 +26,7 @@ class Architecture(Settings):
             presets, value = {"paper": {}, "small": cls.small}, dict(value)
             if (name := str(value.pop("preset"))) not in presets:
                 raise key_error("preset", f"there is no preset '{name}'. {suggest(name, presets)}")
-            value = presets[name] | value
+            value = _merged(presets[name], value)
         return validate(value)
 
     @abstractmethod
@@ -34,10 +34,24 @@ class Architecture(Settings):
         """A network of this size with fresh random weights."""
 
 
+def _merged(preset: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    nested = {key for key, value in changes.items() if isinstance(value, dict) and isinstance(preset.get(key), dict)}
+    return preset | changes | {key: preset[key] | changes[key] for key in nested}
+
+
 ARCHITECTURES: Registry[type[Architecture]] = Registry(
     "architecture",
     {
         "swinmr": "clinrecon.networks.swinmr:SwinMRSize",
+        "cascade": "clinrecon.networks.cascade:CascadeSize",
+        "admm_net": "clinrecon.networks.admm_net:AdmmNetSize",
+        "unet": "clinrecon.networks.unet:UNetSize",
+        "dagan": "clinrecon.networks.dagan:DaganSize",
+        "piddgan": "clinrecon.networks.piddgan:PiddganSize",
+        "cnn3d": "clinrecon.networks.cnn3d:Cnn3dSize",
+        "dual_cnn3d": "clinrecon.networks.cnn3d:DualCnn3dSize",
+        "sstrans3d": "clinrecon.networks.sstrans3d:SSTrans3dSize",
+        "tipnet": "clinrecon.networks.tipnet:TipNetSize",
         "brats_unet": "clinrecon.networks.brats_unet:BratsUNetSize",
     },
 )

@@ -1,6 +1,6 @@
 """Running a network quickly, in reduced precision only where that is checked against float32."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import inf, log10
@@ -47,7 +47,11 @@ def has_bf16(device: torch.device) -> bool:
 
 
 def predict(
-    module: nn.Module, batch: Tensor, precision: Precision = "auto", *, finish: Finish = Tensor.float
+    module: nn.Module,
+    batch: Tensor | tuple[Tensor, ...],
+    precision: Precision = "auto",
+    *,
+    finish: Finish = Tensor.float,
 ) -> Tensor:
     """Apply ``module``, in evaluation mode and on its own device, to a batch of any length.
 
@@ -55,35 +59,42 @@ def predict(
     in float32, and if the two agree to less than 50 dB the whole batch is. Batches of under 8 items skip that
     check once the network has passed it and never failed. The result is float32, on the batch's device.
     ``finish`` is applied to the network's output before any comparison, such as to turn logits into probabilities.
+    A network with several inputs takes a tuple of batches of one length.
     """
     if precision not in ("auto", "fp32"):
         raise ValueError(f"precision is {precision!r}; use 'auto' or 'fp32'")
-    batch = torch.as_tensor(batch)
-    device = next(module.parameters(), batch).device
+    inputs = [torch.as_tensor(each) for each in (batch if isinstance(batch, tuple) else (batch,))]
+    device = next(module.parameters(), inputs[0]).device
     apply = partial(_apply, module, finish, device)
     if precision == "fp32" or not has_bf16(device):
-        return apply(batch, reduced=False)
-    result, log = apply(batch, reduced=True), _LOGS.setdefault(module, PrecisionLog())
-    if len(batch) < _ALWAYS_CHECKED_BATCH and log.passed and not log.failed:
+        return apply(inputs, reduced=False)
+    result, log = apply(inputs, reduced=True), _LOGS.setdefault(module, PrecisionLog())
+    if len(result) < _ALWAYS_CHECKED_BATCH and log.passed and not log.failed:
         return result
     item = int(result.flatten(2).std(2).sum(1).argmax()) if result.ndim > 2 else 0
-    decibels = _agreement_db(result[item], apply(batch[item : item + 1], reduced=False)[0])
+    decibels = _agreement_db(result[item], apply([each[item : item + 1] for each in inputs], reduced=False)[0])
     if not decibels >= REQUIRED_AGREEMENT_DB:
         log.failed += 1
-        return apply(batch, reduced=False)
+        return apply(inputs, reduced=False)
     log.passed, log.worst_db = log.passed + 1, min(log.worst_db, decibels)
     return result
 
 
-def _apply(module: nn.Module, finish: Finish, device: torch.device, batch: Tensor, *, reduced: bool) -> Tensor:
-    step = max(1, _PIXELS_PER_STEP.get(device.type, 1) // batch.shape[2:].numel())
-    dtype = torch.complex64 if batch.is_complex() else torch.float32
+def _apply(
+    module: nn.Module, finish: Finish, device: torch.device, inputs: Sequence[Tensor], *, reduced: bool
+) -> Tensor:
+    step = max(1, _PIXELS_PER_STEP.get(device.type, 1) // inputs[0].shape[2:].numel())
+
+    def run(*parts: Tensor) -> Tensor:
+        moved = (part.to(device, torch.complex64 if part.is_complex() else torch.float32) for part in parts)
+        return finish(module(*moved)).to(parts[0].device)
+
     was_training, tf32 = module.training, torch.backends.cudnn.allow_tf32
     module.eval()
     torch.backends.cudnn.allow_tf32 = False  # CUDA's default convolutions are not true float32.
     try:
         with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=reduced):
-            return torch.cat([finish(module(part.to(device, dtype))).to(batch.device) for part in batch.split(step)])
+            return torch.cat(list(map(run, *(each.split(step) for each in inputs))))
     finally:
         module.train(was_training)
         torch.backends.cudnn.allow_tf32 = tf32

@@ -27,6 +27,7 @@ UNKNOWN_TRAINING = "Its training data and budget are unknown."
 
 _METADATA_KEY = "clinrecon"
 _HUB = "hf://"
+_HUB_FILE = "model.safetensors"
 _WRAPPERS = ("params_ema", "params", "state_dict", "model")
 _REPLACE = "Give weights from 'clinrecon train', or a SwinMR checkpoint in the authors' layout."
 
@@ -45,6 +46,12 @@ class ModelCard(Settings):
     """Whether it has seen phantoms alone."""
     domain: str | None = None
     """A check, by name, that an image must pass for a verdict to rest on this network."""
+    phantoms: tuple[str, ...] = ()
+    """The digests of any phantoms that it was trained on and that a study could meet."""
+    scanner: str | None = None
+    """For SPECT, the digest of the geometry and system matrix whose projections it was trained on."""
+    voxel_mm: float | None = None
+    """For SPECT, the size of the voxels that it was trained on."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +130,7 @@ def save_weights(path: Path, state: dict[str, Tensor], card: ModelCard, dtype: t
 
 
 def locate(source: str) -> Path:
-    """The file behind a bundled name, a path or a hub id, which is downloaded if need be."""
+    """The file behind a bundled name, a path, a model's folder or a hub id, which is downloaded if need be."""
     source = _resolve(source, Path(source))
     if source.startswith(_HUB):
         return _download(source)
@@ -139,6 +146,8 @@ def _resolve(source: str, path: Path) -> str:
         return source
     if path.is_file():
         return str(path)
+    if (path / _HUB_FILE).is_file():
+        return str(path / _HUB_FILE)
     # A mistyped path must not be sent to the hub, so an id has no suffix and no local folder of that name.
     if re.fullmatch(r"\w[\w-]*/[\w-]+", source) and not path.parent.exists():
         return _HUB + source
@@ -149,7 +158,7 @@ def _resolve(source: str, path: Path) -> str:
 def _download(source: str) -> Path:
     from huggingface_hub import hf_hub_download
 
-    *repository, file = (*source.removeprefix(_HUB).split("/", 2), "model.safetensors")[:3]
+    *repository, file = (*source.removeprefix(_HUB).split("/", 2), _HUB_FILE)[:3]
     try:
         return Path(hf_hub_download("/".join(repository), file))
     except Exception as error:  # The hub's client raises the errors of whichever HTTP library it uses.

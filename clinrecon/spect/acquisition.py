@@ -37,8 +37,13 @@ class Camera:
         return matrix_angles(self.matrix_file, self.scanner) if self.matrix_file else len(self.scanner.angles_deg)
 
     @cached_property
+    def geometry(self) -> str:
+        """A digest of the scanner and of the user's matrix."""
+        return digest(self.scanner.digest, self.matrix_file and file_digest(self.matrix_file))
+
+    @cached_property
     def digest(self) -> str:
-        return digest(self.scanner.digest, self.matrix_file and file_digest(self.matrix_file), self.plain.model_dump())
+        return digest(self.geometry, self.plain.model_dump())
 
     def matrix(self, angles: int) -> SystemMatrix:
         """A matrix with at least that many angles, if the camera has them."""

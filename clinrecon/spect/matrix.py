@@ -1,17 +1,15 @@
 """The system matrix: built from a scanner's geometry and cached, or read from the user's file."""
 
 import logging
-import os
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 from scipy import sparse
 
 from clinrecon.core.errors import InputError
-from clinrecon.core.files import atomic
+from clinrecon.core.files import atomic, cache_folder
 from clinrecon.core.hashing import code_digest, digest, file_digest
 from clinrecon.core.volume import Array
 from clinrecon.spect.arrays import check_weights, reading
@@ -52,9 +50,8 @@ def _system_matrix(scanner: Scanner, angles: int) -> SystemMatrix:
 
 
 def _cached(scanner: Scanner, angle: int) -> sparse.csc_array:
-    folder = Path(os.environ.get("CLINRECON_CACHE") or user_cache_path("clinrecon")).expanduser()
     stem = f"matrix-{scanner.digest[:16]}-angle{angle}"
-    path = folder / "system-matrices" / f"{stem}-{code_digest(angle_weights.__module__)[:16]}.npz"
+    path = cache_folder() / "system-matrices" / f"{stem}-{code_digest(angle_weights.__module__)[:16]}.npz"
     try:
         with reading(path, "a cached matrix") as stream:
             return sparse.load_npz(stream)

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 from clinrecon.cohorts.case import Case
 from clinrecon.core.hashing import code_digest, digest
@@ -53,6 +53,23 @@ class Job:
     precision: Precision
 
 
+@dataclass(frozen=True)
+class Setting:
+    """The study around a method, for work that precedes its cases, such as training.
+
+    Attributes:
+        name: The method's name in the protocol.
+        protocol: The modality's protocol.
+        directory: The run's folder, where such work is kept. It need not exist before ``prepare``.
+    """
+
+    name: str
+    protocol: Any
+    cases: Sequence[Case]
+    directory: Path = Path()
+    progress: bool = False
+
+
 class Part(Settings):
     """A method or a segmenter, with its settings."""
 
@@ -78,6 +95,10 @@ class Part(Settings):
         """Its networks, loaded once."""
         return ()
 
+    def networks_for(self, case: Case) -> Sequence[Weights]:
+        """Those that are applied to this case."""
+        return self.networks()
+
     def files(self, arm: Arm) -> Sequence[Path]:
         """The files that it reads for this arm alone."""
         return ()
@@ -88,5 +109,5 @@ class Part(Settings):
     def identity(self, store: Store) -> str:
         """A digest of all that decides its results, apart from the case, ``files`` and the precision."""
         modules = [type(self).__module__, *(type(each.module).__module__ for each in self.networks())]
-        settings = self.model_dump(exclude={"weights", "conditions", "description"})
+        settings = self.model_dump(exclude={"weights", "train", "conditions", "description"})
         return digest(settings, [each.sha256 for each in self.networks()], code_digest(*modules))

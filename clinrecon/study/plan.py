@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from clinrecon.cohorts import Cohort
 from clinrecon.cohorts.case import Case
@@ -13,7 +14,7 @@ from clinrecon.networks.weights import Weights
 from clinrecon.stats.check import check_analysis
 from clinrecon.study.examiner import Examiner
 from clinrecon.study.methods.method import Method
-from clinrecon.study.parts import Arm, Part
+from clinrecon.study.parts import Arm, Part, Setting
 from clinrecon.study.protocol import Protocol
 
 
@@ -77,6 +78,17 @@ class Plan:
             if unlabelled or not metric.endswith(AGREEMENT)
         }
 
+    @cached_property
+    def forecast(self) -> list[str]:
+        """What the methods will do before the first case."""
+        cases = self.cohort.cases
+        return [line for name, m in self.methods.items() for line in m.forecast(Setting(name, self.protocol, cases))]
+
+    def prepare(self, directory: Path, *, progress: bool = False) -> None:
+        """Train or tune the arms that ask for it, unless ``directory`` holds the results. It precedes any case."""
+        for name, method in self.methods.items():
+            method.prepare(Setting(name, self.protocol, self.cohort.cases, directory, progress))
+
     def arms_of(self, cases: tuple[Case, ...], method: str | None = None) -> list[Arm]:
         return [Arm(case, *arm) for case in cases for arm in self.arms if method in (None, arm[1])]
 
@@ -88,6 +100,7 @@ def make_plan(protocol: Protocol) -> Plan:
     plan = Plan(protocol, cohort, _kept(protocol, [case.name for case in cases]))
     for name, method in plan.methods.items():
         method.check(plan.arms_of(cases, name))
+    _ = plan.forecast
     if protocol.segmenter:
         protocol.segmenter.check(plan.arms_of(cases))
     if plan.examiner is None and (needy := [m for m in protocol.measures if "examiner" in m.needs]):

@@ -56,13 +56,15 @@ class Scan:
         return self._acquired[condition].sampling_fraction if condition in self._acquired else None
 
     def screen(self) -> Screening:
-        """Hold a patient against each network's training cases and domain. Phantoms are kept apart by their seeds."""
-        cards = [(each.name, each.card) for each in self.context.plan.networks if each.card]
-        cards = [] if self.case.simulated else cards
+        """Hold a patient against each network's training cases and domain, and a phantom against its phantoms."""
+        networks = [each for part in self.context.plan.parts for each in part.networks_for(self.case)]
+        cards = [(each.name, each.card) for each in networks if each.card]
+        if self.case.simulated:
+            return Screening(_among([name for name, card in cards if self.digest in card.phantoms]))
         asked = sorted({card.domain for _, card in cards if card.domain in domains.DOMAINS})
         key = digest("screening", self.key, bool(cards), asked, code_digest(domains.__name__, fingerprint.__name__))
         if (facts := self.context.store.get(key)) is None:
-            image = self.data.image
+            image = self.acquire("").image if cards else self.data.image
             with self.context.timed("screen"):
                 facts = {
                     "fingerprints": fingerprint.fingerprints(image) if cards else [],
@@ -74,5 +76,8 @@ class Scan:
             for name, card in cards
             if fingerprint.similarity(facts["fingerprints"], card.fingerprints or ()) >= fingerprint.SAME_IMAGE
         ]
-        excluded = f"It is among the training cases of {' and '.join(dict.fromkeys(seen_by))}." if seen_by else ""
-        return Screening(excluded, tuple(facts["outside"]))
+        return Screening(_among(seen_by), tuple(facts["outside"]))
+
+
+def _among(networks: list[str]) -> str:
+    return f"It is among the training cases of {' and '.join(dict.fromkeys(networks))}." if networks else ""

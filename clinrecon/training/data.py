@@ -1,20 +1,20 @@
 """A recipe's cases, split by subject and kept on disk so that memory does not grow with the cohort."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from math import ceil
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
 
-from clinrecon.cohorts import open_cohort
-from clinrecon.cohorts.case import Case
+from clinrecon.cohorts import phantom_name
+from clinrecon.cohorts.case import Case, CaseData
 from clinrecon.cohorts.identity import case_digest
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.core.errors import InputError
-from clinrecon.core.files import atomic
+from clinrecon.core.files import atomic, cache_folder
 from clinrecon.core.hashing import code_digest, derive_seed, digest
 from clinrecon.networks.fingerprint import fingerprints
 from clinrecon.training.recipe import Recipe
@@ -23,7 +23,8 @@ from clinrecon.training.task import Prepared
 
 @dataclass(frozen=True)
 class TrainingData:
-    """Prepared cases, memory-mapped. ``odds`` is the chance of drawing each training case."""
+    """Prepared cases, memory-mapped. ``odds`` is the chance of drawing each training case, and ``phantoms``
+    holds the digests of those that come from a study's seeds."""
 
     training: list[Prepared]
     odds: list[float]
@@ -32,20 +33,20 @@ class TrainingData:
     fingerprints: tuple[str, ...]
     summary: str
     simulated_only: bool
+    phantoms: tuple[str, ...]
 
     def draw(self, count: int, rng: np.random.Generator) -> list[Prepared]:
         return [self.training[index] for index in rng.choice(len(self.training), count, p=self.odds)]
 
 
-def list_cases(recipe: Recipe) -> list[Case]:
-    """The recipe's patients and then its phantoms."""
-    sources = [recipe.cohort] if recipe.cohort else []
+def list_cases(recipe: Recipe, given: Sequence[Case] = ()) -> list[Case]:
+    """The recipe's patients, or the ``given`` cases in their place, and then its phantoms."""
+    sources = [recipe.cohort] if recipe.cohort and not given else []
     if recipe.phantoms:
         sources.append(CohortSettings(source="phantom", cases=recipe.phantoms))
-    if not sources:
+    if not sources and not given:
         raise InputError("there is nothing to train on", "Give --data DIR, or --set phantoms=20.")
-    cohorts = (open_cohort(s, seed=recipe.seed, phantom=recipe.task.phantom, training=True) for s in sources)
-    return [case for cohort in cohorts for case in cohort.cases]
+    return [*given, *(case for source in sources for case in recipe.task.open_cohort(source, recipe.seed).cases)]
 
 
 def validation_subjects(cases: Sequence[Case], share: float, seed: int) -> set[str]:
@@ -55,14 +56,16 @@ def validation_subjects(cases: Sequence[Case], share: float, seed: int) -> set[s
     return set(ranked[: min(ceil(share * len(ranked)), len(ranked) - 1)])
 
 
-def prepare_data(recipe: Recipe, cases: Sequence[Case], folder: Path, advance: Callable[[], None]) -> TrainingData:
+def prepare_data(recipe: Recipe, cases: Sequence[Case], folder: Path, advance: Callable[[int], None]) -> TrainingData:
     """Prepare each case into ``folder``, unless an interrupted run already has."""
     channels = recipe.task.channels or cases[0].channels
     held_out = validation_subjects(cases, recipe.validation, recipe.seed)
-    stored = []
-    for case in cases:
-        stored.append(_stored(recipe, case, channels, folder))
-        advance()
+    paths, at_once = [_path(recipe, case, channels, folder) for case in cases], recipe.task.cases_at_once
+    for start in range(0, len(cases), at_once):
+        batch = list(zip(cases[start : start + at_once], paths[start:], strict=False))
+        _prepare(recipe, {path: _load(case, channels) for case, path in batch if not path.exists()}, batch[0][0])
+        advance(len(batch))
+    stored = [torch.load(path, mmap=True, weights_only=True) for path in paths]
     used = [case for case in cases if case.subject not in held_out]
     phantoms = sum(case.simulated for case in used)
     patients = len(used) - phantoms
@@ -75,27 +78,40 @@ def prepare_data(recipe: Recipe, cases: Sequence[Case], folder: Path, advance: C
         fingerprints=tuple(fingerprint for s in stored for fingerprint in s["fingerprints"]),
         summary=f"{patients} patient scans and {phantoms} phantoms, with {len(held_out)} more subjects for validation",
         simulated_only=not patients,
+        phantoms=tuple(case_digest(case) for case in cases if case.simulated and not _reserved(case)),
     )
 
 
-def _stored(recipe: Recipe, case: Case, channels: tuple[str, ...], folder: Path) -> dict[str, Any]:
-    key = digest(
-        case.name,
-        case_digest(case),
-        channels,
-        recipe.network.model_dump(),
-        code_digest(type(recipe.task).__module__, fingerprints.__module__),
-    )
-    path = folder / f"{key}.pt"
-    if not path.exists():
-        if missing := set(channels) - set(case.channels):
-            fix = "Set task.channels, or leave out the phantoms with --set phantoms=0."
-            raise InputError(f"the case has no channel {', '.join(sorted(missing))}", fix, case.name)
-        try:
-            data = case.load()
-            tensors = recipe.task.prepare(replace(data, image=data.image.select(channels)), recipe.network)
-        except InputError as error:
-            raise InputError(error.cause, error.fix, error.where or case.name) from None
+def _reserved(case: Case) -> bool:
+    return case.name.startswith(phantom_name(0, training=True).rstrip("0"))
+
+
+def _path(recipe: Recipe, case: Case, channels: tuple[str, ...], folder: Path) -> Path:
+    preparation = recipe.task.preparation(recipe.network)
+    key = digest(case.name, case_digest(case), channels, preparation, code_digest(fingerprints.__module__))
+    return (cache_folder() / "phantoms" if case.simulated and recipe.task.keeps_phantoms else folder) / f"{key}.pt"
+
+
+def _load(case: Case, channels: tuple[str, ...]) -> CaseData:
+    if missing := set(channels) - set(case.channels):
+        fix = "Set task.channels, or leave out the phantoms with --set phantoms=0."
+        raise InputError(f"the case has no channel {', '.join(sorted(missing))}", fix, case.name)
+    with _naming(case):
+        data = case.load()
+        return replace(data, image=data.image.select(channels))
+
+
+def _prepare(recipe: Recipe, cases: dict[Path, CaseData], first: Case) -> None:
+    with _naming(first) if recipe.task.cases_at_once == 1 else nullcontext():
+        results = recipe.task.prepare_all(list(cases.values()), recipe.network)
+    for path, (tensors, image) in zip(cases, results, strict=True):
         with atomic(path) as scratch:
-            torch.save({"tensors": dict(tensors), "fingerprints": fingerprints(data.image)}, scratch)
-    return torch.load(path, mmap=True, weights_only=True)
+            torch.save({"tensors": dict(tensors), "fingerprints": fingerprints(image)}, scratch)
+
+
+@contextmanager
+def _naming(case: Case) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.cause, error.fix, error.where or case.name) from None

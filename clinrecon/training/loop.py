@@ -1,6 +1,6 @@
 """The training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from math import inf
@@ -11,14 +11,16 @@ from time import monotonic, process_time
 import numpy as np
 import torch
 from accelerate import Accelerator
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
 from clinrecon.core.hashing import derive_seed
 from clinrecon.networks.inference import has_bf16
+from clinrecon.networks.weights import Weights
 from clinrecon.training.data import TrainingData
+from clinrecon.training.optimiser import Optimisation
 from clinrecon.training.recipe import Recipe
 
 _CHECKPOINT_SECONDS = 60
@@ -38,20 +40,24 @@ class Progress:
 
 
 class Trainer:
-    """Trains a recipe's network, from ``checkpoint`` if that exists.
+    """Trains a recipe's network, from ``checkpoint`` if that exists, and else from ``start`` or from scratch.
 
     Each step's randomness derives from its number, so a resumed run makes the same updates as an unbroken one.
     """
 
-    def __init__(self, recipe: Recipe, data: TrainingData, checkpoint: Path) -> None:
+    def __init__(self, recipe: Recipe, data: TrainingData, checkpoint: Path, start: Weights | None = None) -> None:
         self.recipe, self.data, self.checkpoint = recipe, data, checkpoint
         self.accelerator = Accelerator(cpu=not torch.cuda.is_available())
         torch.manual_seed(recipe.seed)
         self.module = recipe.network.build().to(self.accelerator.device)
+        if start:
+            self.module.load_state_dict(start.module.state_dict())
         self.average = AveragedModel(
             self.module, multi_avg_fn=get_ema_multi_avg_fn(recipe.optimiser.average), use_buffers=True
         )
         self.optimisers = recipe.optimiser.build(self.module)
+        self.adversary = recipe.task.adversary(recipe.network)
+        self.critics = recipe.critic.build(self.adversary.to(self.accelerator.device)) if self.adversary else []
         self.model = self.accelerator.prepare(self.module)
         if recipe.compile:
             self.model = torch.compile(self.model)
@@ -92,23 +98,34 @@ class Trainer:
         torch.manual_seed(seed)
         rng = np.random.default_rng(seed)
         batch = [t.to(device) for t in recipe.task.draw(self.data.draw(recipe.batch, rng), recipe.network, rng)]
-        with torch.autocast(device.type, torch.bfloat16, enabled=recipe.precision == "auto" and has_bf16(device)):
-            output = self.model(batch[0])
-        losses = recipe.task.losses(output.float(), batch)
-        total = torch.stack(list(losses.values())).sum()
-        if not total.isfinite():
-            cause = f"the loss is not finite at step {self.progress.step + 1}"
-            raise InputError(cause, "Lower optimiser.rate and train again with --restart.")
-        self.accelerator.backward(total)
-        for optimiser in self.optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = recipe.optimiser.rate_at(self.spent)
-            optimiser.step()
-        self.module.zero_grad()
+        reduced = recipe.precision == "auto" and has_bf16(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
+            output = self.model(*recipe.task.arguments(batch)).float()
+        losses, logged = recipe.task.losses(output, batch), {}
+        if adversary := self.adversary:
+            adversary.requires_grad_(True)
+            for _ in range(adversary.updates):
+                logged["critic"] = adversary.own_loss(output.detach(), batch)
+                self._descend(logged["critic"], adversary, recipe.critic, self.critics)
+            losses |= adversary.requires_grad_(False).losses(output, batch)
+        self._descend(torch.stack(list(losses.values())).sum(), self.module, recipe.optimiser, self.optimisers)
         if recipe.optimiser.average:
             self.average.update_parameters(self.module)
         self.progress.step += 1
-        self.progress.history.append({"step": self.progress.step} | {k: v.item() for k, v in losses.items()})
+        self.progress.history.append({"step": self.progress.step} | {k: v.item() for k, v in (losses | logged).items()})
+
+    def _descend(
+        self, loss: Tensor, module: nn.Module, settings: Optimisation, optimisers: Sequence[torch.optim.Optimizer]
+    ) -> None:
+        if not loss.isfinite():
+            cause = f"the loss is not finite at step {self.progress.step + 1}"
+            raise InputError(cause, "Lower optimiser.rate and train again with --restart.")
+        self.accelerator.backward(loss)
+        for optimiser in optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = settings.rate_at(self.spent)
+            optimiser.step()
+        module.zero_grad()
 
     def _validate(self) -> None:
         """Keep the weights if they score best so far. Without validation cases, the latest are kept."""
@@ -121,8 +138,14 @@ class Trainer:
             self.progress.best_score = score
         self.progress.best = deepcopy(module.state_dict())
 
-    def _stateful(self) -> list[torch.nn.Module | torch.optim.Optimizer]:
-        return [self.module, self.average, *self.optimisers]
+    def _stateful(self) -> list[nn.Module | torch.optim.Optimizer]:
+        return [
+            self.module,
+            self.average,
+            *self.optimisers,
+            *([self.adversary] if self.adversary else []),
+            *self.critics,
+        ]
 
     def _save(self) -> None:
         states = [part.state_dict() for part in self._stateful()]

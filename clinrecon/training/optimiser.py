@@ -19,6 +19,8 @@ class Optimisation(Settings):
     """`sgd` has momentum 0.9. `muon` orthogonalises the updates of hidden layers and leaves the rest to Adam."""
     rate: PositiveFloat = 2e-4
     """The learning rate."""
+    beta1: float = Field(0.9, ge=0, lt=1)
+    """Adam's decay of the mean gradient."""
     weight_decay: NonNegativeFloat = 0
     """Decoupled weight decay, for `adam` and `muon`."""
     schedule: Literal["constant", "halving", "linear"] = "constant"
@@ -46,7 +48,8 @@ class Optimisation(Settings):
             and min(parameter.shape[:2]) >= 16
         }
         others = [parameter for name, parameter in module.named_parameters() if name not in hidden]
-        adam = torch.optim.AdamW(others, self.rate, weight_decay=0 if hidden else self.weight_decay, fused=True)
+        decay = 0 if hidden else self.weight_decay
+        adam = torch.optim.AdamW(others, self.rate, (self.beta1, 0.999), weight_decay=decay, fused=True)
         return [adam, _Muon(list(hidden.values()), self.rate, self.weight_decay)] if hidden else [adam]
 
 

@@ -1,14 +1,19 @@
 """The schema of a training recipe."""
 
+from collections.abc import Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
+from clinrecon.cohorts.identity import at_path
 from clinrecon.cohorts.settings import CohortSettings
+from clinrecon.core.document import find_document, load_document
 from clinrecon.core.settings import Settings
 from clinrecon.networks.architecture import AnyArchitecture
 from clinrecon.networks.inference import Precision
+from clinrecon.networks.weights import WeightsSource
 from clinrecon.training.optimiser import Optimisation
 from clinrecon.training.task import AnyTask
 
@@ -22,6 +27,8 @@ class Recipe(Settings):
     """The version of this schema."""
     network: AnyArchitecture
     """The architecture's `type`, a `preset` (`paper` or `small`), and any sizes to change."""
+    start_from: WeightsSource | None = None
+    """Weights of the same network to fine-tune. The new weights remember their training cases too."""
     task: AnyTask
     """The examples and the loss."""
     cohort: CohortSettings | None = None
@@ -42,6 +49,8 @@ class Recipe(Settings):
     """Examples per update."""
     optimiser: Optimisation = Optimisation()
     """How weights are updated."""
+    critic: Optimisation = Optimisation(rate=1e-4, beta1=0.5)
+    """How the weights of the task's critic or discriminator are updated, if it has one."""
     precision: Precision = "auto"
     """`auto` trains in mixed bfloat16 where the hardware has it."""
     compile: bool = False
@@ -58,3 +67,11 @@ class Recipe(Settings):
         if self.network.type not in self.task.architectures:
             raise ValueError(f"the task {self.task.type} trains {', '.join(self.task.architectures)} only")
         return self
+
+
+def load_recipe(
+    source: str | PathLike[str], *, data: str | PathLike[str] | None = None, overrides: Sequence[str] = ()
+) -> Recipe:
+    """Validate a bundled recipe or a recipe file, with ``data`` in place of its cohort."""
+    recipe = load_document(find_document(source, RECIPES), Recipe, overrides)
+    return recipe if data is None else recipe.model_copy(update={"cohort": at_path(recipe.cohort, data)})

@@ -7,16 +7,17 @@ from pathlib import Path
 
 import torch
 
-from clinrecon.cohorts.identity import at_path, case_digest
-from clinrecon.core.document import find_document, load_document
+from clinrecon.cohorts.case import Case
+from clinrecon.cohorts.identity import case_digest
 from clinrecon.core.errors import InputError
-from clinrecon.core.hashing import digest
+from clinrecon.core.hashing import digest, file_digest
 from clinrecon.core.progress import progress_bar
-from clinrecon.networks.weights import ModelCard, save_weights
+from clinrecon.core.text import counted
+from clinrecon.networks.weights import ModelCard, Weights, locate, open_weights, save_weights
 from clinrecon.training.curves import write_curves
 from clinrecon.training.data import list_cases, prepare_data
 from clinrecon.training.loop import Trainer
-from clinrecon.training.recipe import RECIPES, Recipe
+from clinrecon.training.recipe import Recipe, load_recipe
 
 
 def train(
@@ -40,18 +41,34 @@ def train(
         restart: Start afresh, and replace earlier weights once the new ones are finished.
         progress: Show progress bars.
     """
-    out = Path(out)
-    settings = load_document(find_document(recipe, RECIPES), Recipe, overrides)
-    if data is not None:
-        settings = settings.model_copy(update={"cohort": at_path(settings.cohort, data)})
+    out, settings = Path(out), load_recipe(recipe, data=data, overrides=overrides)
     if out.suffix != ".safetensors":
         raise InputError("weights are saved as safetensors", "End the name in .safetensors.", out)
-    work = out.with_name(f"{out.name}.training")
-    if out.exists() and not restart and not work.exists():
+    if out.exists() and not restart and not _work(out).exists():
         raise InputError("the file exists", "Choose another --out, or replace it with --restart.", out)
-    cases = list_cases(settings)
-    identity = digest(settings.model_dump(exclude={"steps", "minutes", "cohort"}), [case_digest(c) for c in cases])
-    checkpoint = work / f"checkpoint-{identity[:16]}.pt"
+    return fit(settings, list_cases(settings), out, restart=restart, progress=progress)
+
+
+def training_digest(recipe: Recipe, cases: Sequence[Case], *, budget: bool = False) -> str:
+    """A digest of what a training does, with or without how long it goes on."""
+    apart = {"cohort", "start_from"} | (set() if budget else {"steps", "minutes"})
+    start = recipe.start_from and file_digest(locate(recipe.start_from))
+    return digest(recipe.model_dump(exclude=apart), start, recipe.task.card_facts(), [case_digest(c) for c in cases])
+
+
+def fit(
+    recipe: Recipe,
+    cases: Sequence[Case],
+    out: Path,
+    *,
+    restart: bool = False,
+    label: str = "Training",
+    progress: bool = False,
+) -> ModelCard:
+    """Train on ``cases``, whatever cohort the recipe names."""
+    start, work = _starting_weights(recipe), _work(out)
+    recipe.task.check()
+    checkpoint = work / f"checkpoint-{training_digest(recipe, cases)[:16]}.pt"
     for earlier in work.glob("checkpoint-*.pt"):
         if restart:
             earlier.unlink()
@@ -60,26 +77,54 @@ def train(
             raise InputError(cause, "Choose another --out, or discard it with --restart.", work)
 
     with progress_bar("Preparing cases", len(cases), shown=progress) as bar:
-        prepared = prepare_data(settings, cases, work, bar.advance)
-    trainer = Trainer(settings, prepared, checkpoint)
-    with progress_bar("Training", 1, shown=progress) as bar:
+        prepared = prepare_data(recipe, cases, work, bar.advance)
+    trainer = Trainer(recipe, prepared, checkpoint, start)
+    with progress_bar(label, 1, shown=progress) as bar:
         result = trainer.run(lambda now: bar.update(now.spent, _status(now)))
-
-    hardware = "CPU" if trainer.accelerator.device.type == "cpu" else "GPU"
-    minutes = (result.cpu_seconds if hardware == "CPU" else result.seconds) / 60
-    card = ModelCard(
-        architecture=settings.network,
-        training=f"It was trained for {result.step:,} steps of {settings.batch} examples "
-        f"({minutes:.0f} {hardware} minutes) on {prepared.summary}.",
-        channels=prepared.channels,
-        fingerprints=prepared.fingerprints,
-        simulated_only=prepared.simulated_only,
-        domain=settings.domain,
-    )
-    save_weights(out, result.best, card, getattr(torch, settings.store_as))
-    write_curves(result.history, settings.task.score_name, out)
+    card = _card(trainer, start)
+    save_weights(out, result.best, card, getattr(torch, recipe.store_as))
+    write_curves(result.history, recipe.task.score_name, out)
     shutil.rmtree(work, ignore_errors=True)
     return card
+
+
+def _work(out: Path) -> Path:
+    return out.with_name(f"{out.name}.training")
+
+
+def _starting_weights(recipe: Recipe) -> Weights | None:
+    start = open_weights(recipe.start_from, expect=recipe.network.type) if recipe.start_from else None
+    if start and start.card and start.card.architecture != recipe.network:
+        cause = "these weights belong to a network of other sizes than the recipe's"
+        raise InputError(cause, "Use the recipe that made them.", recipe.start_from)
+    return start
+
+
+def _card(trainer: Trainer, start: Weights | None) -> ModelCard:
+    recipe, data, result = trainer.recipe, trainer.data, trainer.progress
+    hardware = "CPU" if trainer.accelerator.device.type == "cpu" else "GPU"
+    minutes = (result.cpu_seconds if hardware == "CPU" else result.seconds) / 60
+    budget = f"{result.step:,} steps of {counted(recipe.batch, 'example')} ({minutes:.0f} {hardware} minutes)"
+    card = ModelCard(
+        architecture=recipe.network,
+        training=f"It was trained for {budget} on {data.summary}.",
+        channels=data.channels,
+        fingerprints=data.fingerprints,
+        simulated_only=data.simulated_only,
+        domain=recipe.domain,
+        phantoms=data.phantoms,
+        **recipe.task.card_facts(),
+    )
+    if start is None or start.card is None:
+        return card
+    before = start.card
+    inherited = {
+        "training": f"{before.training} It was then fine-tuned for {budget} on {data.summary}.",
+        "fingerprints": None if before.fingerprints is None else before.fingerprints + data.fingerprints,
+        "simulated_only": before.simulated_only and data.simulated_only,
+        "phantoms": before.phantoms + data.phantoms,
+    }
+    return card.model_copy(update=inherited)
 
 
 def _status(trainer: Trainer) -> str:

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from clinrecon.core.volume import Array, Volume
-from clinrecon.study.parts import Arm, Facts, Job, Part
+from clinrecon.study.parts import Arm, Facts, Job, Part, Setting
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,13 @@ class Method(Part):
     def refines(self) -> bool:
         """Whether it starts from the acquisition's plain reconstruction, which cases may then make together."""
         return False
+
+    def forecast(self, setting: Setting) -> list[str]:
+        """Check what ``prepare`` will do, and announce it in whole sentences."""
+        return []
+
+    def prepare(self, setting: Setting) -> None:
+        """Train or tune before the first case. Every process of a run calls it, so keep the result in its folder."""
 
     @abstractmethod
     def reconstruct(self, job: Job) -> Volume:

@@ -6,10 +6,11 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from clinrecon.cohorts import Cohort, open_cohort
+from clinrecon.cohorts import Cohort
 from clinrecon.cohorts.case import CaseData
-from clinrecon.cohorts.projections import ProjectionData, as_projections, has_projections, projection_files
-from clinrecon.cohorts.torso import Simulation, torso_cohort
+from clinrecon.cohorts.perfusion import perfusion_cohort
+from clinrecon.cohorts.projections import ProjectionData, has_projections
+from clinrecon.cohorts.torso import Simulation
 from clinrecon.core.errors import InputError
 from clinrecon.core.hashing import code_digest, derive_seed, digest
 from clinrecon.core.record import REFERENCE, StageRecord
@@ -57,15 +58,7 @@ class SpectProtocol(Protocol):
         return Camera(load_scanner(self.scanner), self.matrix, self.reference, default_device().type)
 
     def open_cohort(self) -> Cohort:
-        scanner = self.camera.scanner
-        if self.cohort.path:
-            layout = projection_files(scanner, besides=self.matrix)
-            cohort = as_projections(open_cohort(self.cohort, seed=self.seed, otherwise=layout), scanner)
-        elif self.matrix:
-            cause = "phantoms are scanned with the scanner's geometry, which your own matrix need not match"
-            raise InputError(cause, "Give your own projections as the cohort, or remove `matrix`.")
-        else:
-            cohort = torso_cohort(self.cohort, self.simulation, scanner, seed=self.seed)
+        cohort = perfusion_cohort(self.cohort, self.simulation, self.camera, seed=self.seed)
         self._check_fit(cohort)
         return with_attributes(cohort, self.perfusion)
 
