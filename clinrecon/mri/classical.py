@@ -1,0 +1,87 @@
+"""Reconstruction without learning: CG-SENSE, and compressed sensing with wavelets or total variation.
+
+Each solver takes masked (slice, coil, row, column) k-space and gives complex (slice, row, column) images.
+Regularisation is relative to each slice's own ``noise_level``, so the data's scale never matters.
+"""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+
+from clinrecon.core.volume import Volume
+from clinrecon.mri.acquisition import Acquisition
+from clinrecon.mri.encoding import Encoding
+from clinrecon.mri.fourier import power
+from clinrecon.mri.noise import noise_level
+from clinrecon.mri.shrinkage import ShrinkVariation, shrink_wavelets
+
+_FALL = 0.9
+"""The share of the iterations over which the threshold falls."""
+_TINY = 1e-30
+_POINTS_AT_ONCE = {"cpu": 2**17}
+"""A CPU is quickest on what fits its cache. Other devices take 2**24."""
+
+
+def reconstruct(acquired: Acquisition, solver: Callable[[Tensor, Encoding], Tensor], device: torch.device) -> Volume:
+    """The magnitudes that ``solver`` gives for every slice. Slices with no signal stay empty."""
+    kspace, mask = acquired.kspace.flatten(0, 1), acquired.mask.to(device)
+    maps = None if acquired.maps is None else acquired.maps.flatten(0, 1)
+    result = torch.zeros(len(kspace), *mask.shape)
+    filled = [index for index, one in enumerate(kspace) if torch.view_as_real(one).any()]
+    batch = max(1, _POINTS_AT_ONCE.get(device.type, 2**24) // kspace[0].numel())
+    for part in (filled[start : start + batch] for start in range(0, len(filled), batch)):
+        encoding = Encoding(mask, None if maps is None else maps[part].to(device))
+        result[part] = solver(kspace[part].to(device), encoding).abs().cpu()
+    return acquired.volume(result.unflatten(0, acquired.kspace.shape[:2]))
+
+
+def sense(kspace: Tensor, encoding: Encoding, *, regularisation: float, iterations: int) -> Tensor:
+    """Least squares with a Tikhonov weight of ``regularisation`` times the ratio of noise to signal power.
+
+    The result is scaled to undo the penalty's shrinking of what was sampled, so one coil gives zero filling.
+    """
+    plain, peak, noise = _normalised(kspace, encoding)
+    weight = regularisation * noise.square() / power(plain).mean((1, 2), keepdim=True).clamp_min(1e-8)
+    return encoding.solve(plain, weight, iterations) * ((1 + weight) * peak)
+
+
+def l1_wavelet(kspace: Tensor, encoding: Encoding, *, regularisation: float, iterations: int) -> Tensor:
+    """Compressed sensing with shift-invariant Haar wavelets, thresholded at ``regularisation`` times the noise."""
+    return _fista(kspace, encoding, shrink_wavelets, regularisation, iterations, start=0.1, momentum=1)
+
+
+def total_variation(kspace: Tensor, encoding: Encoding, *, regularisation: float, iterations: int) -> Tensor:
+    """Half the squared misfit plus ``regularisation`` times the noise times the isotropic total variation."""
+    # The denoising step is inexact, and more momentum would build its errors up.
+    return _fista(kspace, encoding, ShrinkVariation(), regularisation, iterations, start=0.04, momentum=0.75)
+
+
+def _normalised(kspace: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor, Tensor]:
+    """The adjoint images divided by their peaks, those peaks, and the noise on the same scale."""
+    plain = encoding.adjoint(kspace)
+    peak = plain.abs().amax((1, 2), keepdim=True).clamp_min(_TINY)
+    return plain / peak, peak, noise_level(kspace, encoding.mask).div_(peak).clamp(1e-4, 1e4)
+
+
+def _fista(
+    kspace: Tensor,
+    encoding: Encoding,
+    shrink: Callable[[Tensor, Tensor], Tensor],
+    strength: float,
+    iterations: int,
+    *,
+    start: float,
+    momentum: float,
+) -> Tensor:
+    """Accelerated proximal gradient steps. The threshold falls from ``start`` times the peak, which saves steps."""
+    plain, peak, noise = _normalised(kspace, encoding)
+    last = strength * noise
+    first = last.clamp_min(start)
+    images = ahead = plain
+    for step in range(iterations):
+        threshold = first * (last / first) ** min(1, (step + 1) / (_FALL * iterations))
+        parts = torch.view_as_real((ahead - encoding.normal(ahead)).add_(plain)).movedim(-1, 0).contiguous()
+        images, previous = torch.complex(*shrink(parts, threshold)), images
+        ahead = torch.add(images, images - previous, alpha=min(momentum, (step + 1) / (step + 4)))
+    return images * peak
