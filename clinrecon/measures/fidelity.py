@@ -63,7 +63,7 @@ def _mean_square(values: Array) -> float:
     return float(np.vecdot(values, values).sum(dtype=float)) / values.size
 
 
-def _decibels(relative_error: Array | float) -> Array:
+def decibels(relative_error: Array | float) -> Array:
     return -10 * np.log10(np.maximum(relative_error, 10 ** (-PSNR_CEILING_DB / 10)))
 
 
@@ -94,7 +94,7 @@ class Psnr(_Fidelity):
     definition = "PSNR over the whole volume, with the reference's maximum as the peak, capped at 100 dB."
 
     def score(self, channel: _Channel) -> float:
-        return float(_decibels(channel.error.mean() / channel.peak**2))
+        return float(decibels(channel.error.mean() / channel.peak**2))
 
     def note(self, score: float) -> str:
         return _CEILING_NOTE if score >= PSNR_CEILING_DB else ""
@@ -154,7 +154,7 @@ class PaperPsnr(Psnr):
 
     def score(self, channel: _Channel) -> float:
         span = channel.high - channel.low
-        return float(_decibels(channel.error[span > 0] / span[span > 0] ** 2).mean())
+        return float(decibels(channel.error[span > 0] / span[span > 0] ** 2).mean())
 
 
 class PaperSsim(_Fidelity):

@@ -37,6 +37,8 @@ class Perfusion(Measure):
     needs: ClassVar[tuple[Need, ...]] = ("examiner",)
     metrics: ClassVar[tuple[str, ...]]
     places: ClassVar[tuple[str, ...]] = ("LV",)
+    any_scale: ClassVar[bool] = True
+    """Whether it ignores the image's intensity scale."""
 
     def definitions(self) -> dict[str, str]:
         return {name: definitions(PerfusionSettings())[name] for name in self.metrics}
@@ -58,6 +60,24 @@ class Fwhm(Perfusion):
     """The full width at half maximum across each ventricle's wall, and along a case's given line."""
 
     metrics, places = ("fwhm_mm",), WALLS
+
+
+class NetFwhm(Perfusion):
+    """The wall's width above its background, which the faint right ventricle has far more often than a plain FWHM."""
+
+    metrics, places = ("net_fwhm_mm",), WALLS
+
+
+class HeartPsnr(Perfusion):
+    """PSNR over the left ventricle and its surroundings, apart from the gut and the empty field."""
+
+    metrics, any_scale = ("heart_psnr",), False
+
+
+class MbpDeviation(Perfusion):
+    """How far the MBP ratio lies from the reference arm's."""
+
+    metrics = ("mbp_deviation",)
 
 
 class LowUptakeExtent(Perfusion):
@@ -130,6 +150,12 @@ class FwhmError(Perfusion):
     """How far the wall's FWHM lies from a phantom's truth."""
 
     metrics, places = ("fwhm_mm" + ERROR,), WALLS
+
+
+class NetFwhmError(Perfusion):
+    """How far the wall's width above background lies from a phantom's truth."""
+
+    metrics, places = ("net_fwhm_mm" + ERROR,), WALLS
 
 
 class LowUptakeExtentError(Perfusion):

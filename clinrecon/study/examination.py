@@ -11,7 +11,7 @@ class Examination:
 
     def __init__(self, examiner: Examiner, reference: ArmWork) -> None:
         self._examiner, self._context, store = examiner, reference.context, reference.store
-        case = reference.arm.case
+        self._reference, case = reference, reference.arm.case
         self._key = digest("located", reference.image_key, examiner.identity(case))
         if (located := store.get(self._key)) is None:
             image, data = reference.aligned.image, reference.scan.data
@@ -38,6 +38,6 @@ class Examination:
         key = digest("read", self._key, work.image_key)
         if (summary := work.store.get(key)) is None:
             with self._context.timed("measure"):
-                summary = self._examiner.read(self._geometry, work.aligned.native, work.method)
+                summary = self._examiner.read(self._geometry, work.aligned, self._reference.aligned.image, work.method)
             work.store.put(key, summary)
         self.findings.arms[work.arm.condition, work.arm.method] = summary

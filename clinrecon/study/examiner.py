@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from clinrecon.cohorts.case import Case, CaseData
 from clinrecon.core.volume import Volume
 from clinrecon.measures import Value
-from clinrecon.study.methods.method import Method
+from clinrecon.study.methods.method import Aligned, Method
 
 Json = Any
 ArmName = tuple[str, str]
@@ -59,7 +59,7 @@ class Examiner(ABC):
         """Save the geometry for the user and the report."""
 
     @abstractmethod
-    def read(self, geometry: Json, image: Volume, method: Method) -> Json:
+    def read(self, geometry: Json, arm: Aligned, reference: Volume, method: Method) -> Json:
         """Once per arm: a small summary of its image."""
 
     @abstractmethod

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import signal
 
 from clinrecon.core.volume import Array
 from clinrecon.measures.cardiac.space import Field
@@ -39,12 +40,8 @@ class Profile:
         the crossings. No background is subtracted.
         """
         values = self.values
-        summit = np.zeros(len(values), bool)
-        summit[1:-1] = (values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:])
-        summits = np.flatnonzero(summit & (values > 0) & (np.abs(self.positions) <= self.reach_mm))
-        if not len(summits):
+        if (top := self._top()) is None:
             return None
-        top = summits[values[summits].argmax()]
         before, peak, after = values[top - 1 : top + 2]
         half = (peak + (after - before) ** 2 / (8 * (2 * peak - before - after))) / 2
         crossings = []
@@ -62,3 +59,17 @@ class Profile:
         """NaN when a side never falls to half the peak, or climbs to a higher peak first."""
         found = self.half_maximum()
         return found[2] - found[1] if found else np.nan
+
+    @property
+    def net_fwhm_mm(self) -> float:
+        """The width halfway between the peak and the higher of the troughs to either side. NaN without a peak."""
+        if (top := self._top()) is None or self.values[top] == self.values[top + 1 :].min():
+            return np.nan
+        return float(signal.peak_widths(self.values, [top])[0][0] * (self.positions[1] - self.positions[0]))
+
+    def _top(self) -> int | None:
+        values = self.values
+        summit = np.zeros(len(values), bool)
+        summit[1:-1] = (values[1:-1] > values[:-2]) & (values[1:-1] >= values[2:])
+        summits = np.flatnonzero(summit & (values > 0) & (np.abs(self.positions) <= self.reach_mm))
+        return int(summits[values[summits].argmax()]) if len(summits) else None

@@ -8,6 +8,8 @@ MAX_MBP = 50.0
 PEAK_PERCENTILE = 95
 WALL_MM = 4
 """How far the wall is sampled on each side of the mid-wall surface."""
+HEART_MM = 24
+"""How far from the mid-wall surface a voxel counts as part of the heart."""
 ABSENT = 0.7
 """The loss of uptake, as a share of the normal mean, that scores 4."""
 EDGE_LOSS = (0.2, 0.35)
@@ -35,6 +37,15 @@ class PerfusionSettings(Settings):
                 "the wall of the mid third; for RV, along a short-axis line through the free wall; for line, "
                 "along the given line. Undefined where a side does not fall to half."
             ),
+            "net_fwhm_mm": (
+                "Width of the wall halfway between its peak and the higher of the troughs to either side, on the "
+                "profiles of the plain FWHM. It is narrower than that, and undefined where the wall makes no peak."
+            ),
+            "heart_psnr": (
+                f"PSNR over the voxels within {HEART_MM} mm of the reference's mid-wall surface, which take in the "
+                "cavity, with the reference's maximum there as the peak."
+            ),
+            "mbp_deviation": "The absolute difference from the reference arm's MBP ratio, so overshooting counts.",
             "low_uptake_extent": (
                 "Share of the mid-wall surface where the highest uptake across the wall is under half the "
                 f"myocardial peak, which is the {PEAK_PERCENTILE}th percentile over that surface."

@@ -51,6 +51,14 @@ class Uptake:
             rows.append(Value("RV", "fwhm_mm", np.nan, "undefined: the right ventricle does not show"))
         return rows
 
+    def net_widths(self) -> list[Value]:
+        """The widths above background, which a wall too faint to fall to half still has."""
+        widths = {"RV": np.nan} | {target: profile.net_fwhm_mm for target, profile in self.profiles.items()}
+        return [
+            Value(target, "net_fwhm_mm", width, "undefined: the wall makes no peak" if np.isnan(width) else "")
+            for target, width in sorted(widths.items())
+        ]
+
     def segment_values(self) -> list[Value]:
         means = self.polar.by_segment(self.polar.values).tolist()
         return [Value(name, "segment_uptake", mean) for name, mean in zip(SEGMENT_TARGETS, means, strict=True)]

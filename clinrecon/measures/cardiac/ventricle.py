@@ -75,15 +75,22 @@ class Ventricle(Stored):
         """
         surface, normals = self.surface.reshape(-1, 3), self.normals.reshape(-1, 3)
         reach = max(np.abs(self.edges_mm)) + RIM_MM
-        in_voxels = apply_affine(np.linalg.inv(grid.affine), surface)
-        low = np.clip(in_voxels.min(axis=0) - reach / grid.spacing, 0, grid.shape).astype(int)
-        high = np.clip(in_voxels.max(axis=0) + reach / grid.spacing + 1, 0, grid.shape).astype(int)
-        voxels = low + np.indices(high - low).reshape(3, -1).T
+        voxels, distance, nearest = self.voxels_near(grid, reach)
         points = apply_affine(grid.affine, voxels)
-        distance, nearest = KDTree(surface).query(points)
         outward = ((points - surface[nearest]) * normals[nearest]).sum(axis=1)
         past_base = (nearest >= (RINGS - 1) * SECTORS) & (distance**2 - outward**2 > RIM_MM**2)
-        inside = (distance < reach) & (outward >= self.edges_mm[0]) & (outward <= self.edges_mm[1])
+        inside = (outward >= self.edges_mm[0]) & (outward <= self.edges_mm[1])
         mask = np.zeros(grid.shape, bool)
         mask[tuple(voxels[inside & ~past_base].T)] = True
         return Volume.stack({"myocardium": mask}, grid.affine)
+
+    def voxels_near(self, grid: Volume, reach_mm: float) -> tuple[Array, Array, Array]:
+        """The (voxel, 3) indices within ``reach_mm`` of the surface, their distances and their nearest points."""
+        surface = self.surface.reshape(-1, 3)
+        in_voxels = apply_affine(np.linalg.inv(grid.affine), surface)
+        low = np.clip(in_voxels.min(axis=0) - reach_mm / grid.spacing, 0, grid.shape).astype(int)
+        high = np.clip(in_voxels.max(axis=0) + reach_mm / grid.spacing + 1, 0, grid.shape).astype(int)
+        voxels = low + np.indices(high - low).reshape(3, -1).T
+        distance, nearest = KDTree(surface).query(apply_affine(grid.affine, voxels), distance_upper_bound=reach_mm)
+        near = distance < reach_mm
+        return voxels[near], distance[near], nearest[near]

@@ -14,6 +14,7 @@ _SUMMARISED = (
     ("mbp", "LV"),
     ("fwhm_mm", "LV"),
     ("fwhm_mm", "RV"),
+    ("net_fwhm_mm", "RV"),
     ("defect_size", "LV"),
     ("defect_extent", "LV"),
     ("low_uptake_extent", "LV"),
@@ -48,13 +49,11 @@ def _groups(context: Context) -> Iterator[Block]:
         diagnoses = subject_attribute(study, "diagnosis", stratum)
         measured = {endpoint[:3] for endpoint in study.scores}
         columns = [Endpoint(*each, stratum) for each in _SUMMARISED if (*each, stratum) in measured]
-        arms = [(study.conditions[0], study.methods[0])]
-        arms += [(condition, method) for condition in study.conditions for method in study.methods[1:]]
         body = []
         for group in ("defect", "normal"):
             members = [code for code, each in diagnoses.items() if each == group]
-            for condition, method in arms:
-                row = [_mean(context, part._replace(condition=condition), method, members) for part in columns]
+            for condition, method in arms_in_order(context):
+                row = [mean_cell(context, part._replace(condition=condition), method, members) for part in columns]
                 if any(cell.text != NONE for cell in row):
                     body.append(cells(f"{group} ({len(members)})", context.arm(condition, method), *row))
         if body:
@@ -63,19 +62,27 @@ def _groups(context: Context) -> Iterator[Block]:
             yield Table(*_named("by_diagnosis", "Measures by diagnosis", stratum), caption, heads, body, labels=2)
 
 
+def arms_in_order(context: Context) -> list[tuple[str, str]]:
+    """Each (condition, method), with the reference once."""
+    conditions, (reference, *methods) = context.study.conditions, context.study.methods
+    return [(conditions[0], reference), *((condition, method) for condition in conditions for method in methods)]
+
+
 def _heading(context: Context, part: Endpoint) -> str:
-    return {"mbp": "MBP", "fwhm_mm": f"{part.target} FWHM (mm)"}.get(part.metric) or context.quantity(part.metric)
+    short = {"mbp": "MBP", "fwhm_mm": f"{part.target} FWHM (mm)", "net_fwhm_mm": f"{part.target} net FWHM (mm)"}
+    return short.get(part.metric) or context.quantity(part.metric)
 
 
-def _mean(context: Context, endpoint: Endpoint, method: str, members: list[str]) -> Cell:
+def mean_cell(context: Context, endpoint: Endpoint, method: str, members: list[str] | None = None) -> Cell:
+    """Mean (SD) over the subjects with those codes, or over all."""
     scores = context.study.scores.get(endpoint)
     if scores is None or method not in scores.methods:
         return Cell(NONE)
     sample, decimals = scores.sample(method), context.decimals[endpoint.metric]
-    if not len(values := sample.values[np.isin(sample.subjects, members), 0]):
+    if not len(values := sample.values[slice(None) if members is None else np.isin(sample.subjects, members), 0]):
         return Cell(NONE)
     spread = f" ({number(values.std(ddof=1), decimals)})" if len(values) > 1 else ""
-    detail = f"n = {len(values)}" if len(values) < len(members) else ""
+    detail = f"n = {len(values)}" if len(values) < (scores.subject_count if members is None else len(members)) else ""
     return Cell(number(values.mean(), decimals) + spread, detail, order=float(values.mean()))
 
 

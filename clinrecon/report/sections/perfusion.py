@@ -41,7 +41,9 @@ def perfusion_images(context: Context) -> Section:
     rows = context.study.rows.query("not failed")
     rows = rows.assign(condition=rows["condition"].where(rows["method"] != REFERENCE, ""))
     values: Values = rows.set_index(["case", "condition", "method", "target", "metric"])["value"].to_dict()  # type: ignore[assignment]
-    blocks: list[Block] = list(_listing(context, values)) if len(context.study.methods) == 1 else []
+    blocks: list[Block] = []
+    if len(context.study.methods) == 1 or not context.record.simulated:
+        blocks += _listing(context, values)
     for name, title, case, rule in _examples(context, values):
         try:
             blocks.append(_figure(context, values, case, name, title, rule))
@@ -51,7 +53,7 @@ def perfusion_images(context: Context) -> Section:
 
 
 def _listing(context: Context, values: Values) -> Iterator[Table]:
-    """With nothing to compare, each scan's own values are the result."""
+    """Each scan's own values, which are the result where nothing is compared."""
     found = {key[3:] for key in values}
     keys, body = [key for key in _LISTED if key in found], []
     for case in context.record.cases:

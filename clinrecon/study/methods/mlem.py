@@ -7,7 +7,7 @@ from clinrecon.cohorts.projections import ProjectionCase
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Volume
 from clinrecon.spect.acquisition import SpectAcquisition, reconstruct_together
-from clinrecon.spect.filters import Gaussian
+from clinrecon.spect.filters import Gaussian, PostFilter
 from clinrecon.spect.mlem import MlemSettings
 from clinrecon.study.methods.method import Method
 from clinrecon.study.parts import Arm, Job
@@ -31,6 +31,14 @@ class ProjectionMethod(Method):
         return [cast(SpectAcquisition, job.acquire()) for job in jobs]
 
 
+def describe_filter(post_filter: PostFilter | None) -> str:
+    if isinstance(post_filter, Gaussian):
+        return f"a Gaussian post-filter of {post_filter.fwhm_mm:g} mm FWHM"
+    if post_filter:
+        return f"a Butterworth post-filter of order {post_filter.order:g} at {post_filter.cutoff_per_cm:g} cycles/cm"
+    return "no post-filter"
+
+
 class Mlem(MlemSettings, ProjectionMethod):
     """Maximum-likelihood expectation maximisation, or OSEM with several subsets."""
 
@@ -43,12 +51,7 @@ class Mlem(MlemSettings, ProjectionMethod):
 
     def describe(self) -> str:
         kind = "MLEM" if self.subsets == 1 else f"OSEM in {self.subsets} subsets"
-        smoothing = "no post-filter"
-        if isinstance(self.post_filter, Gaussian):
-            smoothing = f"a Gaussian post-filter of {self.post_filter.fwhm_mm:g} mm FWHM"
-        elif self.post_filter:
-            order, cutoff = self.post_filter.order, self.post_filter.cutoff_per_cm
-            smoothing = f"a Butterworth post-filter of order {order:g} at {cutoff:g} cycles/cm"
+        smoothing = describe_filter(self.post_filter)
         return (
             f"{kind} ran for {self.iterations} iterations, with {smoothing} and no attenuation or scatter correction."
         )

@@ -57,6 +57,11 @@ class SpectProtocol(Protocol):
     def camera(self) -> Camera:
         return Camera(load_scanner(self.scanner), self.matrix, self.reference, default_device().type)
 
+    @property
+    def whole_angles(self) -> int:
+        """The angles of a whole scan."""
+        return (self.cohort.source and self.simulation.angles) or self.camera.angles
+
     def open_cohort(self) -> Cohort:
         cohort = perfusion_cohort(self.cohort, self.simulation, self.camera, seed=self.seed)
         self._check_fit(cohort)
@@ -66,9 +71,7 @@ class SpectProtocol(Protocol):
         if len(channels := cohort.cases[0].channels) > 1:
             cause = f"the cases have the channels {', '.join(channels)}, and a SPECT case is one image"
             raise InputError(cause, "Give each scan its own row, with its file in the column `image`.")
-        available = 0
-        if has_projections(cohort):
-            available = (self.cohort.source and self.simulation.angles) or self.camera.angles
+        available = self.whole_angles if has_projections(cohort) else 0
         for name, condition in self.conditions.items():
             if condition.simulates and not available:
                 cause = f"condition {name} is cut from projections, and the cohort holds reconstructed images"
@@ -82,7 +85,9 @@ class SpectProtocol(Protocol):
         arms: dict[str, Method] = {
             REFERENCE: WholeScanMlem(**dict(self.reference)) if has_projections(cohort) else Stored()
         }
-        any_scale = all(isinstance(m, Perfusion) or "scan_time" in m.definitions() for m in self.measures)
+        any_scale = all(
+            m.any_scale if isinstance(m, Perfusion) else "scan_time" in m.definitions() for m in self.measures
+        )
         for name, method in self.methods.items():
             if any_scale and isinstance(method, Foreign) and method.intensity is None:
                 arms[name] = method.model_copy(update={"intensity": "none"})
@@ -92,7 +97,7 @@ class SpectProtocol(Protocol):
 
     def examiner(self, arms: Mapping[str, Method]) -> Examiner | None:
         metrics = [name for measure in self.measures if isinstance(measure, Perfusion) for name in measure.metrics]
-        return PerfusionExaminer(self.perfusion, metrics, arms) if metrics else None
+        return PerfusionExaminer(self.perfusion, metrics, arms) if metrics or self.reader_study else None
 
     def acquire(self, data: CaseData, condition: str, seed: int) -> Acquired:
         if not isinstance(data, ProjectionData):
@@ -118,7 +123,7 @@ class SpectProtocol(Protocol):
         if settings.fraction < 1:
             counts = f"and thinned binomially to {settings.fraction:.0%} of the dose or time"
         shared = "These counts are part of the reference's, so the two arms share some noise."
-        whole = (self.cohort.source and self.simulation.angles) or self.camera.angles
+        whole = self.whole_angles
         return StageRecord(
             description=f"{angles} kept{',' * (settings.fraction == 1)} {counts}. {shared}",
             sampling_fraction=settings.fraction * (settings.angles or whole) / whole,

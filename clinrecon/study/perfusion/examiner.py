@@ -18,7 +18,7 @@ from clinrecon.measures.perfusion import NEED_LIMITS, PARTS, WALLS, definitions
 from clinrecon.report.wording import listed
 from clinrecon.study.examiner import ArmName, Conclusion, Examiner, Findings, Json
 from clinrecon.study.methods.foreign import Foreign
-from clinrecon.study.methods.method import Method
+from clinrecon.study.methods.method import Aligned, Method
 from clinrecon.study.methods.truth import Truth
 from clinrecon.study.perfusion import reading
 from clinrecon.study.perfusion.scoring import Scored, errors, score_arm, true_values
@@ -44,7 +44,8 @@ class PerfusionExaminer(Examiner):
 
     def identity(self, case: Case) -> str:
         override = self.settings.overrides.get(case.name)
-        return digest(self.settings.cavity_margin_mm, override and override.model_dump(), code_digest(reading.__name__))
+        choices = (self.settings.cavity_margin_mm, override and override.model_dump(), "heart_psnr" in self.metrics)
+        return digest(choices, code_digest(reading.__name__))
 
     def locate(self, case: Case, reference: Volume, data: CaseData) -> tuple[Json, Json]:
         return reading.locate_case(reference, data, self.settings.overrides.get(case.name), self.settings)
@@ -52,19 +53,29 @@ class PerfusionExaminer(Examiner):
     def write(self, geometry: Json, reference: Volume, folder: Path) -> None:
         reading.write_case(geometry, reference, folder)
 
-    def read(self, geometry: Json, image: Volume, method: Method) -> Json:
-        return reading.read_arm(geometry, image, self.settings, foreign=isinstance(method, Foreign))
+    def read(self, geometry: Json, arm: Aligned, reference: Volume, method: Method) -> Json:
+        summary = reading.read_arm(geometry, arm.native, self.settings, foreign=isinstance(method, Foreign))
+        if arm.image is not reference and method.on_trial and "heart_psnr" in self.metrics:
+            summary["values"].append(("LV", "heart_psnr", reading.heart_psnr(geometry, arm.image, reference)))
+        return summary
 
     def conclude(self, findings: Sequence[Findings], codes: Mapping[str, str]) -> Conclusion:
         truth = true_values(findings, self.settings) if any(name.endswith(ERROR) for name in self.metrics) else {}
         values: dict[tuple[str, ArmName], list[Value]] = {}
         arms: dict[ArmName, list[Scored]] = {}
-        for arm in dict.fromkeys(arm for found in findings for arm in found.arms):
+        reference_mbp: dict[str, float] = {}
+        for arm in sorted(
+            dict.fromkeys(arm for found in findings for arm in found.arms), key=lambda arm: arm[1] != REFERENCE
+        ):
             readings = [(found, found.arms[arm]) for found in findings if arm in found.arms]
             arms[arm] = score_arm(readings, self.normals.get(arm[1]), self.settings)
             for each in arms[arm]:
                 known = {} if isinstance(self.methods[arm[1]], Truth) else truth.get(each.case.name, {})
                 found = [*each.values, *errors(each.values, known)]
+                if arm[1] == REFERENCE:
+                    reference_mbp[each.case.name] = each.mbp
+                elif self.methods[arm[1]].on_trial and each.case.name in reference_mbp:
+                    found.append(Value("LV", "mbp_deviation", abs(each.mbp - reference_mbp[each.case.name])))
                 values[each.case.name, arm] = [v for metric in self.metrics for v in found if v.metric == metric]
         notes = [*self._on_limits(arms, codes), *_on_geometry(findings, codes), *_on_widths(values)]
         texts = definitions(self.settings)
@@ -115,13 +126,14 @@ def _on_geometry(findings: Sequence[Findings], codes: Mapping[str, str]) -> Iter
 
 
 def _on_widths(values: Mapping[tuple[str, ArmName], Sequence[Value]]) -> Iterator[str]:
-    widths = [value for rows in values.values() for value in rows if value.metric == "fwhm_mm"]
-    counts = []
-    for target in dict.fromkeys(value.target for value in widths):
-        undefined = [math.isnan(value.value) for value in widths if value.target == target]
-        counts += [f"{sum(undefined)} of {len(undefined)} images for {target}"] * any(undefined)
-    if counts:
-        yield (
-            f"FWHM is undefined in {listed(counts)}. Its means and comparisons cover only the others, "
-            "which are the sharper ones. See Cases."
-        )
+    for metric, name in (("fwhm_mm", "FWHM"), ("net_fwhm_mm", "FWHM above background")):
+        widths = [value for rows in values.values() for value in rows if value.metric == metric]
+        counts = []
+        for target in dict.fromkeys(value.target for value in widths):
+            undefined = [math.isnan(value.value) for value in widths if value.target == target]
+            counts += [f"{sum(undefined)} of {len(undefined)} images for {target}"] * any(undefined)
+        if counts:
+            yield (
+                f"{name} is undefined in {listed(counts)}. Its means and comparisons cover only the others, "
+                "which are the sharper ones. See Cases."
+            )

@@ -10,9 +10,10 @@ from clinrecon.cohorts.projections import ProjectionData
 from clinrecon.core.volume import Volume
 from clinrecon.io.nifti import write_nifti
 from clinrecon.measures.cardiac.locate import Override, locate
-from clinrecon.measures.cardiac.settings import PerfusionSettings
+from clinrecon.measures.cardiac.settings import HEART_MM, PerfusionSettings
 from clinrecon.measures.cardiac.uptake import sample_uptake
 from clinrecon.measures.cardiac.ventricle import Ventricle
+from clinrecon.measures.fidelity import decibels
 from clinrecon.measures.perfusion_alignment import check_alignment, wall_pattern
 from clinrecon.measures.perfusion_scan import cautions, voxel_digest
 from clinrecon.study.examiner import Json
@@ -46,8 +47,15 @@ def read_arm(geometry: Json, image: Volume, settings: PerfusionSettings, *, fore
     return _summary(image, ventricle, settings)
 
 
+def heart_psnr(geometry: Json, image: Volume, reference: Volume) -> float:
+    """Of two images on one grid."""
+    voxels = tuple(Ventricle.model_validate(geometry["ventricle"]).voxels_near(reference, HEART_MM)[0].T)
+    ours, theirs = image.data[0][voxels].astype(float), reference.data[0][voxels]
+    return float(decibels(np.mean((ours - theirs) ** 2) / float(theirs.max()) ** 2))
+
+
 def _summary(image: Volume, ventricle: Ventricle, settings: PerfusionSettings) -> Json:
     """The polar map, the values that need no limits, and a digest that tells a copy of the image."""
     uptake = sample_uptake(image, ventricle, settings)
-    values = [astuple(value) for value in uptake.values() + uptake.segment_values()]
+    values = [astuple(value) for value in uptake.values() + uptake.net_widths() + uptake.segment_values()]
     return {"polar": uptake.polar.values.tolist(), "values": values, "digest": voxel_digest(image)}

@@ -38,6 +38,10 @@ class Scored:
     unscored: str = ""
     unpaired: bool = False
 
+    @property
+    def mbp(self) -> float:
+        return next(value.value for value in self.values if value.metric == "mbp")
+
 
 def score_arm(
     readings: Sequence[tuple[Findings, Json]], normals: Normals | None, settings: PerfusionSettings
