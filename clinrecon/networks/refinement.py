@@ -1,8 +1,9 @@
-"""Applying an image-to-image network to zero-filled slices of any intensity."""
+"""Applying a reconstruction network to slices of any intensity."""
 
 import torch
 from torch import Tensor, nn
 
+from clinrecon.mri.acquisition import zero_fill
 from clinrecon.networks.inference import Precision, predict
 
 
@@ -17,5 +18,18 @@ def refine(module: nn.Module, slices: Tensor, precision: Precision = "auto") -> 
     result, filled = torch.zeros_like(slices), scale.flatten() > 0
     if filled.any():
         batch = slices[filled].div_(scale[filled])[:, None]
+        result[filled] = predict(module, batch, precision)[:, 0].clamp_min_(0).mul_(scale[filled])
+    return result
+
+
+def from_kspace(
+    module: nn.Module, kspace: Tensor, mask: Tensor, maps: Tensor | None = None, precision: Precision = "auto"
+) -> Tensor:
+    """As ``refine``, for a network that takes (slice, coil, row, column) k-space, its mask and any coil maps."""
+    scale = torch.cat([slice_scale(zero_fill(part)) for part in kspace.split(4)])
+    result, filled = kspace.real.new_zeros((len(kspace), *mask.shape)), scale.flatten() > 0
+    if filled.any():
+        batch = (kspace[filled].div_(scale[filled, None]), mask.expand(int(filled.sum()), 1, -1, -1))
+        batch += () if maps is None else (maps[filled],)
         result[filled] = predict(module, batch, precision)[:, 0].clamp_min_(0).mul_(scale[filled])
     return result

@@ -1,0 +1,25 @@
+# The recipe of the bundled admm-net-small. The four baselines share their conditions, steps and pixels per step.
+format_version: 1
+network: {type: admm_net, preset: small}
+task:
+  type: unrolled
+  loss: relative
+  crops: [[48, 224]]
+  square: 104
+  conditions:
+    - {mask: gaussian1d, fraction: 0.30, weight: 4, masks: 256}
+    - {mask: gaussian1d, fraction: 0.30, weight: 3, masks: 256, phase: none}
+    - {mask: gaussian1d, fraction: 0.10, weight: 2}
+    - {mask: gaussian1d, fraction: 0.10, weight: 2, phase: none}
+    - {mask: gaussian1d, fraction: 0.50, weight: 2}
+    - {mask: gaussian1d, fraction: 0.30, weight: 0.3, noise: 0.05}
+    - {mask: random, fraction: 0.25, weight: 0.4}
+    - {mask: gaussian2d, fraction: 0.30, weight: 0.4}
+    - {mask: radial, fraction: 0.10, weight: 0.3, masks: 8}
+    - {mask: spiral, fraction: 0.10, weight: 0.3, masks: 8}
+phantoms: 8
+phantom_share: 0.1
+steps: 2500
+batch: 4
+optimiser: {method: adam, rate: 3e-3, schedule: linear}
+store_as: float16

@@ -1,0 +1,16 @@
+# A stand-in of PIDDGAN's size, for a GPU. Its layers and settings are not public, so DAGAN's settings are used.
+format_version: 1
+network: {type: piddgan, preset: paper}
+task:
+  type: adversarial
+  crop: [256, 256]
+  perceptual: 0.0025
+  vgg: hf://timm/vgg16.tv_in1k
+  loss_coils: 12
+  conditions:
+    - {mask: gaussian1d, fraction: 0.30, phase: none}
+steps: 20000
+batch: 12
+optimiser: {method: adam, rate: 1e-4, beta1: 0.5, schedule: halving}
+critic: {method: adam, rate: 1e-4, beta1: 0.5, schedule: halving}
+validations: 20
