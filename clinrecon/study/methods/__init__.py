@@ -19,7 +19,7 @@ METHODS: Registry[type[Method]] = Registry(
         "unet": "clinrecon.study.methods.refiners:UNetMethod",
         "dagan": "clinrecon.study.methods.refiners:DaganMethod",
         "piddgan": "clinrecon.study.methods.refiners:PiddganMethod",
-        "swinmr": "clinrecon.study.methods.swinmr:SwinMRMethod",
+        "swinmr": "clinrecon.study.methods.refiners:SwinMRMethod",
         "cascade": "clinrecon.study.methods.unrolled:CascadeMethod",
         "mlem": "clinrecon.study.methods.mlem:Mlem",
         "tuned_mlem": "clinrecon.study.methods.tuned_mlem:TunedMlem",
