@@ -19,7 +19,10 @@ def train(
     restart: Annotated[bool, typer.Option("--restart", help="Start afresh and replace earlier weights.")] = False,
 ) -> None:
     """Train a network. After an interruption, the same command resumes."""
+    from clinrecon.training.loop import accelerator
     from clinrecon.training.train import train
 
     card = train(recipe, out=out, data=data, overrides=overrides or (), restart=restart, progress=True)
-    print(f"Weights: {out}\n{card.training}")
+    ranks = accelerator()
+    ranks.print(f"Weights: {out}\n{card.training}")
+    ranks.end_training()

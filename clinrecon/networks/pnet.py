@@ -63,18 +63,21 @@ class PNet(nn.Module):
 
     def forward(self, counts: Tensor, back: Tensor, branches: slice = slice(None)) -> Tensor:
         """``back`` holds the slices of ``branches`` alone."""
-        size, plane = self.size, back.shape[3:]
+        shared, (cases, _, depth, *plane) = self.size.shared_cnn, back.shape
+        kernels = slice(None) if shared else branches
+        # A shared CNN takes the slices as further cases, and the slices' own CNNs take them as groups of channels.
         own = torch.stack([self.transform(counts, branches), back[:, 0]], 2)
-        kernels = slice(None) if size.shared_cnn else branches
-        resized = F.interpolate(counts, plane, mode="bilinear")
+        own = own.reshape(cases * depth if shared else cases, -1, *plane).contiguous(memory_format=torch.channels_last)
         with torch.autocast(counts.device.type, enabled=False):  # The heart is a few percent of a back-projection.
             features = self.enter(own, kernels, slice(2))
         # The resized projections are the same in every slice, so their share of the first layer is made once.
-        common = F.conv2d(resized, self.enter.kernel[kernels, :, 2:].flatten(0, 1), padding=1)
-        features = (features + common.unflatten(1, (-1, size.filters))).relu()
+        resized = F.interpolate(counts, plane, mode="bilinear").contiguous(memory_format=torch.channels_last)
+        common = F.conv2d(resized, self.enter.kernel[kernels, :, 2:].flatten(0, 1), padding=1).movedim(1, -1)
+        features = features.movedim(1, -1).unflatten(0, (cases, -1)) + common[:, None]
+        features = features.flatten(0, 1).movedim(-1, 1).to(common.dtype).relu()
         for layer in self.hidden:
             features = features + layer(features, kernels).relu()
-        return self.leave(features, kernels).transpose(1, 2).float() * (back > 0)
+        return self.leave(features, kernels).reshape(back.shape).float() * (back > 0)
 
     def transform(self, counts: Tensor, branches: slice = slice(None)) -> Tensor:
         """Each branch's own picture of its slice: (case, slice, row, column)."""
@@ -120,7 +123,7 @@ class _Layer(nn.Module):
 
 
 class _Convolution(nn.Module):
-    """A 3x3 convolution for each slice, or one for all, on (case, slice, channel, row, column)."""
+    """A 3x3 convolution for each slice, or one for all."""
 
     def __init__(self, count: int, entering: int, leaving: int, dilation: int = 1) -> None:
         super().__init__()
@@ -130,10 +133,7 @@ class _Convolution(nn.Module):
 
     def forward(self, features: Tensor, branches: slice, channels: slice = slice(None)) -> Tensor:
         kernel, bias = self.kernel[branches, :, channels], self.bias[branches]
-        flat = features.reshape(-1, len(kernel) * features.shape[2], *features.shape[3:])
-        flat = flat.contiguous(memory_format=torch.channels_last)
-        made = F.conv2d(flat, kernel.flatten(0, 1), bias.flatten(), 1, self.dilation, self.dilation, len(kernel))
-        return made.reshape(*features.shape[:2], -1, *features.shape[3:])
+        return F.conv2d(features, kernel.flatten(0, 1), bias.flatten(), 1, self.dilation, self.dilation, len(kernel))
 
 
 def _xavier(shape: tuple[int, ...], fans: int, gain: float = 1) -> nn.Parameter:

@@ -19,6 +19,8 @@ def write_curves(history: list[dict[str, float]], score_name: str, weights: Path
     for name in table.columns.drop("score", errors="ignore"):
         losses.plot(table[name].rolling(max(1, len(table) // 50), min_periods=1).mean(), label=name)
     losses.set(xlabel="Step", ylabel="Training loss (running mean)", yscale="log")
+    if (table.drop(columns="score", errors="ignore") < 0).any(axis=None):  # A critic's terms have either sign.
+        losses.set_yscale("symlog", linthresh=0.01)
     losses.legend()
     if "score" in table:
         scores.plot(table["score"].dropna(), "o-")

@@ -26,6 +26,11 @@ from clinrecon.training.recipe import Recipe
 _CHECKPOINT_SECONDS = 60
 
 
+def accelerator() -> Accelerator:
+    """This process's place among those that a launcher such as ``torchrun`` has started, if one has."""
+    return Accelerator(cpu=not torch.cuda.is_available())
+
+
 @dataclass
 class Progress:
     """How far training has come. ``history`` has a row of losses per step, with ``score`` where it validated."""
@@ -43,11 +48,12 @@ class Trainer:
     """Trains a recipe's network, from ``checkpoint`` if that exists, and else from ``start`` or from scratch.
 
     Each step's randomness derives from its number, so a resumed run makes the same updates as an unbroken one.
+    Several processes draw the same batch and each takes its share, so they make the same updates as one process.
     """
 
     def __init__(self, recipe: Recipe, data: TrainingData, checkpoint: Path, start: Weights | None = None) -> None:
         self.recipe, self.data, self.checkpoint = recipe, data, checkpoint
-        self.accelerator = Accelerator(cpu=not torch.cuda.is_available())
+        self.accelerator = accelerator()
         torch.manual_seed(recipe.seed)
         self.module = recipe.network.build().to(self.accelerator.device)
         if start:
@@ -80,13 +86,14 @@ class Trainer:
         while self.spent < 1:
             wall, cpu = monotonic(), process_time()
             self._step()
-            self.progress.seconds += monotonic() - wall
-            self.progress.cpu_seconds += process_time() - cpu
+            wall, cpu = self._mean([monotonic() - wall, process_time() - cpu])
+            self.progress.seconds += wall
+            self.progress.cpu_seconds += cpu * self.accelerator.num_processes
             if (due := int(self.spent * self.recipe.validations)) > self.progress.validated:
                 self.progress.validated = due
                 self._validate()
                 saved = -inf
-            if monotonic() - saved > _CHECKPOINT_SECONDS:
+            if monotonic() - saved > _CHECKPOINT_SECONDS and self.accelerator.is_main_process:
                 self._save()
                 saved = monotonic()
             on_step(self)
@@ -97,7 +104,9 @@ class Trainer:
         seed = derive_seed(recipe.seed, self.progress.step)
         torch.manual_seed(seed)
         rng = np.random.default_rng(seed)
-        batch = [t.to(device) for t in recipe.task.draw(self.data.draw(recipe.batch, rng), recipe.network, rng)]
+        drawn = recipe.task.draw(self.data.draw(recipe.batch, rng), recipe.network, rng)
+        share = slice(self.accelerator.process_index, None, self.accelerator.num_processes)
+        batch = [(each[share] if each.shape[:1] == (recipe.batch,) else each).to(device) for each in drawn]
         reduced = recipe.precision == "auto" and has_bf16(device)
         with torch.autocast(device.type, torch.bfloat16, enabled=reduced):
             output = self.model(*recipe.task.arguments(batch)).float()
@@ -112,7 +121,13 @@ class Trainer:
         if recipe.optimiser.average:
             self.average.update_parameters(self.module)
         self.progress.step += 1
-        self.progress.history.append({"step": self.progress.step} | {k: v.item() for k, v in (losses | logged).items()})
+        terms = losses | logged
+        means = self._mean([term.item() for term in terms.values()])
+        self.progress.history.append({"step": self.progress.step} | dict(zip(terms, means, strict=True)))
+
+    def _mean(self, values: list[float]) -> list[float]:
+        """Over the processes, so that all of them stop and validate at the same step."""
+        return self.accelerator.reduce(torch.tensor(values, device=self.accelerator.device), "mean").tolist()
 
     def _descend(
         self, loss: Tensor, module: nn.Module, settings: Optimisation, optimisers: Sequence[torch.optim.Optimizer]
@@ -121,6 +136,11 @@ class Trainer:
             cause = f"the loss is not finite at step {self.progress.step + 1}"
             raise InputError(cause, "Lower optimiser.rate and train again with --restart.")
         self.accelerator.backward(loss)
+        if (
+            module is self.adversary and self.accelerator.num_processes > 1
+        ):  # Its penalty does not suit torch's wrapper.
+            for parameter in module.parameters():
+                parameter.grad = None if parameter.grad is None else self.accelerator.reduce(parameter.grad, "mean")
         for optimiser in optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = settings.rate_at(self.spent)

@@ -16,7 +16,7 @@ from clinrecon.core.text import counted
 from clinrecon.networks.weights import ModelCard, Weights, locate, open_weights, save_weights
 from clinrecon.training.curves import write_curves
 from clinrecon.training.data import list_cases, prepare_data
-from clinrecon.training.loop import Trainer
+from clinrecon.training.loop import Trainer, accelerator
 from clinrecon.training.recipe import Recipe, load_recipe
 
 
@@ -66,25 +66,33 @@ def fit(
     progress: bool = False,
 ) -> ModelCard:
     """Train on ``cases``, whatever cohort the recipe names."""
-    start, work = _starting_weights(recipe), _work(out)
+    start, work, ranks = _starting_weights(recipe), _work(out), accelerator()
     recipe.task.check()
-    checkpoint = work / f"checkpoint-{training_digest(recipe, cases)[:16]}.pt"
-    for earlier in work.glob("checkpoint-*.pt"):
-        if restart:
-            earlier.unlink()
-        elif earlier != checkpoint:
-            cause = "an unfinished training here used another recipe or other data"
-            raise InputError(cause, "Choose another --out, or discard it with --restart.", work)
-
-    with progress_bar("Preparing cases", len(cases), shown=progress) as bar:
-        prepared = prepare_data(recipe, cases, work, bar.advance)
+    if recipe.batch % ranks.num_processes:
+        cause = f"a batch of {recipe.batch} cannot be shared among {ranks.num_processes} processes"
+        raise InputError(cause, f"Add --set batch={ranks.num_processes}, or a multiple of it.")
+    checkpoint, progress = (
+        work / f"checkpoint-{training_digest(recipe, cases)[:16]}.pt",
+        progress and ranks.is_main_process,
+    )
+    with ranks.main_process_first():
+        for earlier in work.glob("checkpoint-*.pt"):
+            if restart:
+                earlier.unlink()
+            elif earlier != checkpoint:
+                cause = "an unfinished training here used another recipe or other data"
+                raise InputError(cause, "Choose another --out, or discard it with --restart.", work)
+        with progress_bar("Preparing cases", len(cases), shown=progress) as bar:
+            prepared = prepare_data(recipe, cases, work, bar.advance)
     trainer = Trainer(recipe, prepared, checkpoint, start)
     with progress_bar(label, 1, shown=progress) as bar:
         result = trainer.run(lambda now: bar.update(now.spent, _status(now)))
     card = _card(trainer, start)
-    save_weights(out, result.best, card, getattr(torch, recipe.store_as))
-    write_curves(result.history, recipe.task.score_name, out)
-    shutil.rmtree(work, ignore_errors=True)
+    if ranks.is_main_process:
+        save_weights(out, result.best, card, getattr(torch, recipe.store_as))
+        write_curves(result.history, recipe.task.score_name, out)
+        shutil.rmtree(work, ignore_errors=True)
+    ranks.wait_for_everyone()
     return card
 
 

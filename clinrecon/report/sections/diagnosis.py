@@ -96,8 +96,8 @@ def _accuracy(context: Context, stratum: str, rows: list[Accuracy]) -> Table:
                 study.metrics[row.endpoint.metric].label, f"threshold {row.threshold:g}{context.unit(row.endpoint[0])}"
             ),
             Cell(context.arm(row.endpoint.condition, row.method), f"{row.missing} without a value" * bool(row.missing)),
-            _estimate(row.auc),
-            *[_estimate(row.difference, signed=True), p_cell(row.p_adjusted)] * compared,
+            estimate_cell(row.auc),
+            *[estimate_cell(row.difference, signed=True), p_cell(row.p_adjusted)] * compared,
             _rate(row.normalcy),
             _rate(row.sensitivity),
         )
@@ -113,7 +113,7 @@ def _accuracy(context: Context, stratum: str, rows: list[Accuracy]) -> Table:
     return Table(name, title, caption, columns, body, labels=2, folded=len(body) > _LONGEST_ON_PAPER)
 
 
-def _estimate(estimate: Estimate | None, *, signed: bool = False) -> Cell:
+def estimate_cell(estimate: Estimate | None, *, signed: bool = False) -> Cell:
     if estimate is None:
         return Cell(NONE)
     ends = "" if estimate.low is None else interval(estimate.low, estimate.high, 3, signed=signed)

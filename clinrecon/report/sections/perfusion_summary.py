@@ -38,10 +38,11 @@ def _tables(context: Context, stratum: str) -> Iterator[Table]:
         {Endpoint(*key, stratum): head for key, head in part.items() if (*key, stratum) in measured}
         for part in (_QUALITY, _ERRORS)
     )
+    alpha = context.settings.alpha
     key = (
-        f"Mean (SD) over {stratum + ' scans of ' if stratum else ''}subjects. Stars mark the adjusted p-value against "
+        f"Mean (SD) over subjects{f' ({stratum})' * bool(stratum)}. Stars mark the adjusted p-value against "
+        f"{study.methods[1]} where that pair was compared: * at most {alpha:g}, ** at most {alpha / 5:g}."
     )
-    key += f"{study.methods[1]} where that pair was compared: * at most {context.settings.alpha:g}, ** at most {context.settings.alpha / 5:g}."
     if quality:
         body = [cells(context.arm(*arm), *_row(context, list(quality), *arm)) for arm in arms_in_order(context)]
         yield _table("arms_quality", "Image quality", key, list(quality.values()), body)
@@ -58,7 +59,10 @@ def _tables(context: Context, stratum: str) -> Iterator[Table]:
         caption = f"Absolute errors, so that overshooting counts. {key}"
         if found:
             threshold = next(iter(found.values())).threshold
-            caption += f" A false defect is a defect size of {threshold:g} %LV or more in a normal heart, and the AUC is that of defect size, with its {context.ci}."
+            caption += (
+                f" A false defect is a defect size of {threshold:g} %LV or more in a normal heart, and the AUC is "
+                f"that of defect size, with its {context.ci}."
+            )
         heads = [*errors.values(), *["False defects", "Detection AUC"] * bool(found)]
         yield _table("arms_errors", "Errors and detection", caption, heads, body)
 

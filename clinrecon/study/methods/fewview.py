@@ -119,7 +119,8 @@ class TipNetMethod(_FewView, ProjectionMethod):
 
     def _check_scan(self, weights: Weights, camera: Camera, angles: int) -> None:
         assert weights.card is not None
-        assert isinstance(size := weights.card.architecture, TipNetSize)
+        size = weights.card.architecture
+        assert isinstance(size, TipNetSize)
         if weights.card.scanner != camera.geometry:
             cause = f"{weights.name} learned another scanner's geometry or system matrix, and cannot read these counts"
             raise InputError(cause, "Train or fine-tune it for this scanner, or use an image-only network.")

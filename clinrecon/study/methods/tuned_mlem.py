@@ -55,8 +55,8 @@ class TunedMlem(ProjectionMethod):
         chosen = "; ".join(f"for {name}, {describe_filter(each)}" for name, each in self._chosen.items())
         source = "phantoms" if self.validation.source else "scans"
         return (
-            f"The scan's plain reconstruction was smoothed with the best of {counted(len(self.filters), 'post-filter')} "
-            f"or none, by mean PSNR on validation {source} that are no part of the study: {chosen}. Filters were "
+            f"The scan's plain reconstruction was smoothed with the best of {len(self.filters) + 1} choices of "
+            f"post-filter, by mean PSNR on validation {source} that are no part of the study: {chosen}. Filters were "
             "normalised within the reconstructed region."
         )
 
