@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_
 from clinrecon.core.settings import Settings, key_error
 from clinrecon.reader_study.questions import Question, named_questions
 from clinrecon.reader_study.returns import SHEET_COLUMNS
+from clinrecon.stats.readers.settings import ReaderAnalysis
 
 Format = Literal["viewer", "dicom", "sheet"]
 
@@ -43,6 +44,8 @@ class Design(Settings):
     subject in eight, and at most three."""
     formats: tuple[Format, ...] = Field(("viewer", "dicom", "sheet"), min_length=1)
     """What each reader's folder holds."""
+    analysis: ReaderAnalysis = ReaderAnalysis()
+    """The margins and statistics, declared before anyone reads."""
 
     @model_validator(mode="after")
     def _usable(self) -> Self:

@@ -67,6 +67,7 @@ class Key(Stored):
         simulated: Whether the cases are phantoms.
         design: As applied, with its questions filled in.
         items: By reader, round and position.
+        sources: The digest of each image that was shown, by its path in the run directory, with forward slashes.
         notes: Sentences free of identifiers on what was shown and what was left out, for the report.
     """
 
@@ -82,6 +83,7 @@ class Key(Stored):
     design: Design
     readers: tuple[str, ...]
     items: tuple[Item, ...]
+    sources: dict[str, str] = {}
     notes: tuple[str, ...] = ()
 
     def of(self, reader: str) -> list[Item]:

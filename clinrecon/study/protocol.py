@@ -28,6 +28,7 @@ from clinrecon.core.rundir import LABELS
 from clinrecon.core.settings import Settings, UserPath, chosen_from, key_error
 from clinrecon.measures import MEASURES, Measure
 from clinrecon.networks.inference import Precision
+from clinrecon.reader_study.design import Design
 from clinrecon.stats.settings import AnalysisSettings
 from clinrecon.study.examiner import Examiner
 from clinrecon.study.methods import AnyMethod
@@ -72,10 +73,12 @@ class Protocol(Settings):
     """The reconstructions to evaluate, by name. The arm `reference` is always added."""
     segmenter: AnySegmenter | None = None
     """Applied to every arm. Without a `type`, the tumour network."""
-    measures: tuple[Annotated[Measure, BeforeValidator(_measure), PlainSerializer(_named)], ...] = Field(min_length=1)
-    """Names, or names with settings, as in `[dice, {nsd: {tolerance_mm: 2}}]`."""
+    measures: tuple[Annotated[Measure, BeforeValidator(_measure), PlainSerializer(_named)], ...] = ()
+    """Names, or names with settings, as in `[dice, {nsd: {tolerance_mm: 2}}]`. A reader study needs none."""
     analysis: AnalysisSettings = AnalysisSettings()
     """The primary endpoint and the statistics."""
+    reader_study: Design | None = None
+    """The design of a blinded reading, for `clinrecon readers export`, which has a default one."""
     keep_images: Literal["all", "none"] | NonNegativeInt | tuple[str, ...] = "all"
     """The cases whose images stay in `images/`: all, none, the first so many, or a list of names. The report's
     panels come from these, and a new measure or segmenter reuses them."""
@@ -98,6 +101,14 @@ class Protocol(Settings):
                 raise key_error(name, f"the name '{name}' is reserved, or differs from another by letter case alone")
             taken.add(str(name).strip().casefold())
         return {name: {} if value is None else value for name, value in named.items()}
+
+    @model_validator(mode="after")
+    def _has_purpose(self) -> Self:
+        if not self.measures and self.reader_study is None:
+            raise key_error("measures", "nothing is measured or read. Add `measures`, or `reader_study: {}`")
+        if self.reader_study and self.keep_images in ("none", 0, ()):
+            raise key_error("keep_images", "a reader study needs the images. Remove this key")
+        return self
 
     @model_validator(mode="after")
     def _parts_fit(self) -> Self:
