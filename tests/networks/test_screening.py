@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from clinrecon.cohorts import CohortSettings, open_cohort
 from clinrecon.io.images import read_image
-from clinrecon.networks.domains import has_skull
+from clinrecon.io.skull import has_skull
 from clinrecon.networks.fingerprint import SAME_IMAGE, fingerprints, similarity
 from clinrecon.networks.weights import open_weights
 

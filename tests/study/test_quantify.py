@@ -9,6 +9,7 @@ from pypdf import PdfReader
 from clinrecon.core.errors import InputError
 from clinrecon.core.record import RunRecord
 from clinrecon.core.rundir import MEASUREMENT_COLUMNS, RunDirectory
+from clinrecon.io.dicom_writing import SeriesLabel
 from clinrecon.io.images import read_image
 from clinrecon.io.nifti import write_nifti
 from clinrecon.io.nm_writer import write_nm
@@ -29,7 +30,7 @@ def scans(tmp_path_factory):
         rows.append(f"Jones{number % 6};n{number}.nii.gz;{state.title()};yes")
     for state, defect in (("stress", "inferior"), ("rest", "")):
         image = Heart(defect=defect, seed=20).image()
-        write_nm(folder / f"Smith_{state}.dcm", image, code="Smith", attributes={"state": state})
+        write_nm(folder / f"Smith_{state}.dcm", image, label=SeriesLabel("Smith"), attributes={"state": state})
         rows.append(f"Smith;Smith_{state}.dcm;;no")
     write_nifti(folder / "Brown.nii.gz", Heart(wall=0, gut=2).image())
     (folder / "manifest.csv").write_text("\n".join(rows))

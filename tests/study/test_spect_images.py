@@ -10,6 +10,7 @@ from pypdf import PdfReader
 
 import clinrecon
 from clinrecon.core.errors import InputError
+from clinrecon.io.dicom_writing import SeriesLabel
 from clinrecon.io.images import read_image
 from clinrecon.io.nifti import write_nifti
 from clinrecon.io.nm_writer import write_nm
@@ -35,7 +36,7 @@ def folder(tmp_path_factory):
     def add(case, subject, heart, state, diagnosis, *, vendor=None):
         image = heart.image()
         if case.startswith("Smith"):
-            write_nm(file := folder / f"{case}.dcm", image, code="Smith", attributes={"state": state})
+            write_nm(file := folder / f"{case}.dcm", image, label=SeriesLabel("Smith"), attributes={"state": state})
         else:
             write_nifti(file := folder / f"{case}.nii.gz", image)
         rows.append(f"{case};{subject};{file.name};{state.title() * (file.suffix != '.dcm')};{diagnosis}")
