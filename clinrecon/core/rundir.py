@@ -50,6 +50,15 @@ class RunDirectory:
         return self.root / "failures.csv"
 
     @property
+    def readings(self) -> Path:
+        """The readers' scores that the report is made from."""
+        return self.root / "readings.csv"
+
+    @property
+    def readings_record(self) -> Path:
+        return self.root / "readings.json"
+
+    @property
     def store(self) -> Path:
         """Results by the hash of all that decides them."""
         return self.root / ".store"

@@ -1,6 +1,7 @@
 """From a run directory to its statistics and its report."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -14,11 +15,16 @@ from clinrecon.core.rundir import RunDirectory
 from clinrecon.io.tables import write_table
 from clinrecon.report.context import Context
 from clinrecon.report.export import export
-from clinrecon.report.model import Items, Verdict
+from clinrecon.report.model import Block, Items, Report, Verdict
 from clinrecon.report.outline import compose
+from clinrecon.report.readers.document import joined, reader_report, with_history
 from clinrecon.report.render import to_html, to_pdf
+from clinrecon.report.wording import sentence
 from clinrecon.stats.analysis import analyse
-from clinrecon.stats.comparison import to_frame
+from clinrecon.stats.comparison import Comparison, to_frame
+from clinrecon.stats.readers.analysis import ReaderResults, analyse_readings
+from clinrecon.stats.readers.imrmc import write_imrmc
+from clinrecon.stats.readers.store import ReadingsRecord, load_readings
 from clinrecon.stats.settings import AnalysisSettings
 from clinrecon.stats.study import Study
 
@@ -32,12 +38,14 @@ class ReportResult:
     Attributes:
         verdict: In plain language: a headline, a paragraph and the caveats, on lines of their own.
         comparisons: As in ``comparisons.csv``.
+        readers: The analysis of the readers' scores, if the directory holds any.
     """
 
     verdict: str
     comparisons: pd.DataFrame
     html: Path
     pdf: Path
+    readers: ReaderResults | None = None
 
 
 def last_analysis(run: RunDirectory, record: RunRecord) -> AnalysisSettings | None:
@@ -59,6 +67,10 @@ def write_report(
     """
     run = RunDirectory(root)
     record = run.read_record()
+    readers, date = _readers(run) if record.command == "readers" or run.readings_record.exists() else (None, "")
+    if readers and record.command == "readers":
+        report = reader_report(readers, record.name, date)
+        return _publish(run, report, readers.comparisons, readers.readings.coded(), readers, templates)
     last = last_analysis(run, record)
     settings = analysis or last or AnalysisSettings()
     if settings != last:
@@ -68,26 +80,52 @@ def write_report(
     study = Study.read(run, record, settings)
     if settings != last:
         study.check()
-    context = Context(run, analyse(study))
-    report = compose(context)
-    html, pdf, comparisons = (
-        to_html(report, templates),
-        to_pdf(report, templates),
-        to_frame(context.analysis.comparisons),
+    context = Context(run, analyse(study), readers)
+    comparisons = [*context.analysis.comparisons, *(readers.comparisons if readers else ())]
+    report = joined(compose(context), context)
+    result = _publish(
+        run, report, comparisons, study.rows[_CODED], readers, templates, record if settings != last else None
     )
+    return replace(result, verdict=f"{record.banner}\n{result.verdict}".strip())
 
-    if settings != last:
+
+def _readers(run: RunDirectory) -> tuple[ReaderResults, str]:
+    """The analysis of the readings that the directory holds, and the date of its settings."""
+    record = ReadingsRecord.load(run.readings_record)
+    last = record.analyses[-1]
+    results = analyse_readings(load_readings(run, record), last.settings, run.readings)
+    return with_history(results, record.analyses), f"{last.date:%Y-%m-%d}"
+
+
+def _publish(
+    run: RunDirectory,
+    report: Report,
+    comparisons: list[Comparison],
+    coded: pd.DataFrame,
+    readers: ReaderResults | None,
+    templates: Path | None,
+    record: RunRecord | None = None,
+) -> ReportResult:
+    """Nothing is written until both reports are rendered."""
+    html, pdf, frame = to_html(report, templates), to_pdf(report, templates), to_frame(comparisons)
+    if record:
         run.write_record(record)
-    write_table(run.comparisons, comparisons)
+    write_table(run.comparisons, frame)
     write_text(run.html, html)
     with atomic(run.pdf) as scratch:
         scratch.write_bytes(pdf)
-    export(root, report, study.rows[_CODED])
+    export(run.root, report, coded)
+    if readers:
+        write_imrmc(run.root / "tables", readers.readings, " ".join(map(sentence, [report.title, *report.marks])))
+    return ReportResult(spoken(report.sections[0].blocks), frame, run.html, run.pdf, readers)
 
-    lines = [record.banner] if record.banner else []
-    for block in report.sections[0].blocks:
+
+def spoken(blocks: Sequence[Block]) -> str:
+    """A verdict and its caveats as lines of text."""
+    lines = []
+    for block in blocks:
         if isinstance(block, Verdict):
             lines += [f"{block.headline}.", block.text]
         elif isinstance(block, Items):
             lines += [f"- {item}" for item in block.items]
-    return ReportResult("\n".join(lines), comparisons, run.html, run.pdf)
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Statistics of reader studies, in which readers and cases are both samples."""
