@@ -16,6 +16,9 @@ from clinrecon.core.volume import Array, Volume
 SAME_IMAGE = 0.82
 """The share of equal bits from which two fingerprints count as one image. Different BraTS patients share
 about 0.62 (at most 0.71 in 91 pairs), and resampled copies 0.98."""
+SAME_HEART = 0.9
+"""The same for cardiac SPECT, whose images share the scanner's field. Different patients share at most 0.66, and
+different phantoms up to 0.80 in 8,000 pairs."""
 
 _SIDE = 10
 _SPREADS = 1.2

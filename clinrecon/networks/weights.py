@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -19,6 +20,7 @@ from clinrecon.core.files import atomic
 from clinrecon.core.hashing import file_digest
 from clinrecon.core.settings import Settings, beside_document
 from clinrecon.networks.architecture import AnyArchitecture
+from clinrecon.networks.fingerprint import SAME_HEART, SAME_IMAGE, similarity
 from clinrecon.networks.swinmr_checkpoint import from_authors, is_authors_layout
 
 FORMAT_VERSION = 1
@@ -52,6 +54,9 @@ class ModelCard(Settings):
     """For SPECT, the digest of the geometry and system matrix whose projections it was trained on."""
     voxel_mm: float | None = None
     """For SPECT, the size of the voxels that it was trained on."""
+
+    def has_seen(self, fingerprints: Sequence[str]) -> bool:
+        return similarity(fingerprints, self.fingerprints or ()) >= (SAME_HEART if self.scanner else SAME_IMAGE)
 
 
 @dataclass(frozen=True)

@@ -71,11 +71,7 @@ class Scan:
                     "outside": [domain for domain in asked if domains.DOMAINS[domain][0](image)],
                 }
             self.context.store.put(key, facts)
-        seen_by = [
-            name
-            for name, card in cards
-            if fingerprint.similarity(facts["fingerprints"], card.fingerprints or ()) >= fingerprint.SAME_IMAGE
-        ]
+        seen_by = [name for name, card in cards if card.has_seen(facts["fingerprints"])]
         return Screening(_among(seen_by), tuple(facts["outside"]))
 
 
