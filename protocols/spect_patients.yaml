@@ -18,9 +18,13 @@ simulation: {sex: male, rest: true, angles: 1}    # only for phantoms
 conditions:
   acquired: {}                                # the images as they are; the cohort's own is the reference arm
 
-# Another reconstruction of the same scans, as vendor/<case>.dcm or .nii.gz, on any intensity scale:
-# methods:
-#   vendor: {type: precomputed, path: vendor}
+# These networks were trained on simulation alone, so on patients the report gives their measures and no verdict.
+methods:
+  cnn3d: {type: cnn3d, weights: cnn3d-small}
+  dual_cnn3d: {type: dual_cnn3d, weights: dual_cnn3d-small}
+  sstrans3d: {type: sstrans3d, weights: sstrans3d-small}
+  # Another reconstruction of the same scans, as vendor/<case>.dcm or .nii.gz, on any intensity scale:
+  # vendor: {type: precomputed, path: vendor}
 
 # perfusion:
 #   limits: normals.json                      # from `clinrecon normals`, in place of the cohort's normal cases

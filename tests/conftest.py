@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import settings
 
 from clinrecon.cli.app import main
+from clinrecon.spect.scanner import load_scanner
 
 DATA = Path(os.environ.get("CLINRECON_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -26,6 +28,26 @@ def pytest_runtest_setup(item):
 def data():
     """The development data. Mark the tests that use it with ``real_data``."""
     return DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CLINRECON_CACHE", os.environ.get("CLINRECON_CACHE") or str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def coarse_scanner_file(tmp_path_factory):
+    """The bundled scanner with 8 mm voxels and two angles."""
+    path = tmp_path_factory.mktemp("camera") / "camera.yaml"
+    coarse = {
+        "grid": {"shape": [36, 36, 26], "voxel_mm": 8},
+        "detector": {"pixels": 16, "pitch_mm": 4.92},
+        "angles_deg": [0, 10],
+    }
+    path.write_text(yaml.safe_dump(load_scanner().model_dump(mode="json") | coarse))
+    return path
 
 
 @dataclass

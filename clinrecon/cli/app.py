@@ -5,11 +5,11 @@ from io import TextIOWrapper
 
 import typer
 
-from clinrecon.cli import cardiac, stages, stats, study, train
+from clinrecon.cli import cardiac, readers, stages, stats, study, train
 from clinrecon.core.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (study, stats, stages, cardiac, train):
+for commands in (study, readers, stats, stages, cardiac, train):
     app.add_typer(commands.app)
 
 

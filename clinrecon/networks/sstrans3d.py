@@ -85,7 +85,7 @@ class SSTrans3d(nn.Module):
         features = self.enter(stacks.contiguous(memory_format=torch.channels_last)).relu()
         for layer in self.local:
             features = features + layer(features).relu()
-        places = self.locate(slab(self._places(padded, 1), slices)[0].flatten(2).permute(1, 2, 0))
+        places = self.locate(slab(self._places(padded, 1)[:, :, :depth], slices)[0].flatten(2).permute(1, 2, 0))
         side = size.token // size.patch
         made = [features.new_zeros(len(image), size.patch**2, *features.shape[2:])] * _FED_BACK
         for own, place in zip(features.split(len(image)), places, strict=True):

@@ -13,6 +13,7 @@ from clinrecon.networks.inference import default_device
 from clinrecon.networks.weights import Weights
 from clinrecon.stats.check import check_analysis
 from clinrecon.study.examiner import Examiner
+from clinrecon.study.measure_checks import check_measures
 from clinrecon.study.methods.method import Method
 from clinrecon.study.parts import Arm, Part, Setting
 from clinrecon.study.protocol import Protocol
@@ -119,6 +120,7 @@ def make_plan(protocol: Protocol) -> Plan:
         targets=plan.metrics,
         attributes=[case.attributes for case in cases],
     )
+    check_measures(protocol, plan.channels)
     return plan
 
 

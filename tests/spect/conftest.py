@@ -8,13 +8,6 @@ from clinrecon.spect.scanner import Detector, Grid, load_scanner
 from clinrecon.spect.simulate import simulate
 
 
-@pytest.fixture(scope="package", autouse=True)
-def _own_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CLINRECON_CACHE", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
 @pytest.fixture(scope="session")
 def scanner():
     return load_scanner()

@@ -6,7 +6,6 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
-import yaml
 from onnx.parser import parse_model
 from scipy import sparse
 
@@ -32,22 +31,8 @@ MLEM = {"type": "mlem", "iterations": 12}
 
 
 @pytest.fixture(scope="module")
-def scanner_file(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("camera")
-    coarse = {
-        "grid": {"shape": [36, 36, 26], "voxel_mm": 8},
-        "detector": {"pixels": 16, "pitch_mm": 4.92},
-        "angles_deg": [0, 10],
-    }
-    (folder / "camera.yaml").write_text(yaml.safe_dump(load_scanner().model_dump(mode="json") | coarse))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CLINRECON_CACHE", str(folder))
-        yield folder / "camera.yaml"
-
-
-@pytest.fixture(scope="module")
-def scanner(scanner_file):
-    return load_scanner(scanner_file)
+def scanner(coarse_scanner_file):
+    return load_scanner(coarse_scanner_file)
 
 
 @pytest.fixture(scope="module")
@@ -64,11 +49,11 @@ def counts(scans, tmp_path):
 
 
 @pytest.fixture
-def study(scanner_file):
+def study(coarse_scanner_file):
     content = {
         "name": "x",
         "modality": "spect",
-        "scanner": scanner_file,
+        "scanner": coarse_scanner_file,
         "cohort": {"source": "phantom", "cases": 2},
         "reference": {"iterations": 12},
         "conditions": {"one": {"angles": 1}},
@@ -230,8 +215,8 @@ def test_a_wrong_matrix_and_a_mixed_cohort_are_refused_before_any_computing(stud
 
 
 @pytest.mark.parametrize("name", ["a.nii.gz", "a.dcm"])
-def test_the_reconstruct_command(cli, counts, scans, scanner, scanner_file, name):
-    options = ["--scanner", scanner_file, "--angles", 1, "--set", "iterations=3", "--out", counts / name]
+def test_the_reconstruct_command(cli, counts, scans, scanner, coarse_scanner_file, name):
+    options = ["--scanner", coarse_scanner_file, "--angles", 1, "--set", "iterations=3", "--out", counts / name]
     assert cli("reconstruct", counts / "a.npy", "--method", "mlem", *options).status == 0
     (expected,) = mlem([scans[0].first(1)], system_matrix(scanner), MlemSettings(iterations=3))
     assert_close(counts / name, expected)
