@@ -6,9 +6,10 @@ import numpy as np
 
 from clinrecon.report.model import Block, Cell, Table, cells
 from clinrecon.report.readers.names import LONGEST_ON_PAPER, arm_name, ci, effect_cell, short_cell, topic
-from clinrecon.report.wording import NONE, number
+from clinrecon.report.wording import NONE, interval, number
 from clinrecon.stats.readers.agreement import Coefficient
 from clinrecon.stats.readers.analysis import ReaderResults
+from clinrecon.stats.readers.inference import orh
 from clinrecon.stats.readers.readings import Grid
 from clinrecon.stats.readers.reliability import Reliability, Twice
 
@@ -65,12 +66,23 @@ def _interchange(results: ReaderResults, questions: dict[Grid, Reliability]) -> 
             shares = [number(1 - panel.mean, 3) for panel in each.figures.panels[::-1]]
             own = questions[grid].twice(*(grid.first[arm] for arm in each.arms))
             kappa = _cell(results, own and own.kappa)
-            body.append(cells(name, arm_name(results, each.arms[0]), *shares, effect_cell(each.row), kappa))
+            given = orh(each.figures.difference.pooled(), fixed=True)
+            span = interval(*given.interval(1 - results.settings.alpha), 3) if given else NONE
+            body.append(cells(name, arm_name(results, each.arms[0]), *shares, effect_cell(each.row), span, kappa))
     if body:
         caption = (
             "How often two readers agree when both see the reference, and when one sees the arm. The index is the "
-            f"first minus the second, with its {ci(results)}: the extra disagreement that the arm brings. The kappa "
+            f"first minus the second, with its {ci(results)}: the extra disagreement that the arm brings. Beside "
+            "it is the interval that takes the readers as given, on which no verdict rests. The kappa "
             "compares each reader's ratings of the arm with their own of the reference."
         )
-        columns = ["Question", "Arm", "Reference twice", "Arm and reference", "Index", "Own kappa"]
+        columns = [
+            "Question",
+            "Arm",
+            "Reference twice",
+            "Arm and reference",
+            "Index",
+            "These readers only",
+            "Own kappa",
+        ]
         yield Table("readers_interchangeability", "Interchangeability", caption, columns, body, labels=2)

@@ -39,6 +39,10 @@ class Panel:
     def __sub__(self, other: "Panel") -> "Panel":
         return Panel(self.values - other.values, self.deviations - other.deviations)
 
+    def pooled(self) -> "Panel":
+        """The readers' mean, as if it were one reader's value."""
+        return Panel(self.values.mean(keepdims=True), self.deviations.mean(axis=0, keepdims=True))
+
     @property
     def readers(self) -> int:
         return len(self.values)
