@@ -15,6 +15,8 @@ def case_digest(case: Case) -> str:
 
 def at_path(settings: CohortSettings | None, path: str | PathLike[str]) -> CohortSettings:
     """``settings`` for ``--data``: how files are read is kept, and what described other cases is dropped."""
-    dropped = {"source", "path", "shape", "slice_mm"} | ({"cases"} if settings and settings.source else set())
+    dropped = {"source", "path", "shape", "slice_mm", "contrast"} | (
+        {"cases"} if settings and settings.source else set()
+    )
     kept = settings.model_dump(exclude=dropped, exclude_unset=True) if settings else {}
     return CohortSettings.model_validate(kept | {"path": path})

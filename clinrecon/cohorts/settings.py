@@ -8,7 +8,7 @@ from clinrecon.core.settings import Settings, UserPath
 from clinrecon.io.labels import Labels
 from clinrecon.io.search import Pattern
 
-_PHANTOM_ONLY = ("shape", "slice_mm")
+_PHANTOM_ONLY = ("shape", "slice_mm", "contrast")
 _FILES_ONLY = ("layout", "labels", "labels_path", "labels_pattern", "series", "resample")
 
 
@@ -45,6 +45,8 @@ class CohortSettings(Settings):
     """A phantom's voxels: columns, rows and slices. The brain's default is `[240, 240, 20]`."""
     slice_mm: PositiveFloat | None = None
     """The distance between a phantom's slices. By default the brain's slices span 120 mm."""
+    contrast: str | None = None
+    """The one channel that a brain phantom has, unless `channels` is given. Unlike that, it does not bind `--data`."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 FORMAT_VERSION = 1
 REFERENCE = "reference"
 
-Command = Literal["run", "stats", "quantify"]
+Command = Literal["run", "stats", "quantify", "readers"]
 
 
 class CaseRecord(BaseModel):

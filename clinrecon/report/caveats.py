@@ -1,9 +1,10 @@
 """What a reader must know before relying on the verdict."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from clinrecon.core.record import AnalysisRecord
 from clinrecon.core.text import counted
 from clinrecon.report.context import Context
 from clinrecon.report.wording import TESTS, listed
@@ -12,8 +13,9 @@ from clinrecon.stats.verdicts import REJECTED, WITHHELD
 
 
 def caveats(context: Context) -> list[str]:
-    checks = (_changes, _simulation, _losses, _withheld, _sensitivity, _robustness, _networks)
-    return [text for check in checks for text in check(context)] + context.record.notes
+    checks = (_simulation, _losses, _withheld, _sensitivity, _robustness, _networks)
+    found = [text for check in checks for text in check(context)]
+    return [*changes(context.record.analyses), *found, *context.record.notes]
 
 
 def _flat(value: Any, key: str = "") -> dict[str, str]:
@@ -24,16 +26,16 @@ def _flat(value: Any, key: str = "") -> dict[str, str]:
     return {} if value is None else {key: str(value)}
 
 
-def _changes(context: Context) -> Iterator[str]:
-    for earlier, later in pairwise(context.record.analyses):
+def changes(analyses: Sequence[AnalysisRecord]) -> Iterator[str]:
+    for earlier, later in pairwise(analyses):
         before, after = _flat(earlier.settings), _flat(later.settings)
-        changes = [
+        changed = [
             f"{key} from {before.get(key, 'unset')} to {after.get(key, 'unset')}"
             for key in {**before, **after}
             if before.get(key) != after.get(key)
         ]
-        if changes:
-            yield f"The analysis was changed on {later.date[:10]}, after the first run: {listed(changes)}."
+        if changed:
+            yield f"The analysis was changed on {later.date[:10]}, after the first run: {listed(changed)}."
 
 
 def _simulation(context: Context) -> Iterator[str]:

@@ -12,6 +12,7 @@ from clinrecon.report.model import Cell
 from clinrecon.report.wording import DOT, NONE, interval, number, percent
 from clinrecon.stats.analysis import Analysis
 from clinrecon.stats.comparison import Comparison
+from clinrecon.stats.readers.analysis import ReaderResults
 from clinrecon.stats.scores import Endpoint
 from clinrecon.stats.settings import AnalysisSettings
 from clinrecon.stats.study import Study
@@ -21,6 +22,7 @@ from clinrecon.stats.study import Study
 class Context:
     run: RunDirectory
     analysis: Analysis
+    readers: ReaderResults | None = None
 
     @property
     def study(self) -> Study:

@@ -10,7 +10,7 @@ from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.sweep import Sequence, sampling_fraction, sequences, sweep_order
 from clinrecon.stats.verdicts import ACCEPTED, IDENTICAL, INCONCLUSIVE, NOT_TESTED, REJECTED, WITHHELD
 
-_CLAIMS = {
+CLAIMS = {
     "non-inferior": "{arm} is non-inferior to {other} on {endpoint}",
     "inferior": "{arm} is inferior to {other} on {endpoint}",
     "equivalent": "{arm} is equivalent to {other} on {endpoint}",
@@ -39,7 +39,7 @@ def claim(context: Context, row: Comparison) -> str:
         aim = "meets the threshold for"
     elif row.margin:
         aim = "is equivalent to {other} on" if row.better == "neither" else "is non-inferior to {other} on"
-    template = _CLAIMS.get(row.verdict, "Inconclusive: the study does not show that {arm} " + aim + " {endpoint}")
+    template = CLAIMS.get(row.verdict, "Inconclusive: the study does not show that {arm} " + aim + " {endpoint}")
     return template.format(
         arm=context.subject_of(row), other=_other(context, row), endpoint=context.endpoint(row.endpoint)
     )

@@ -49,6 +49,10 @@ def check_analysis(
     arms = [*tried, *dict.fromkeys([reference, REFERENCE])]
     measured = dict.fromkeys([*metrics, *(name.removesuffix(AGREEMENT) for name in metrics)])
     by_metric = targets if isinstance(targets, Mapping) else dict.fromkeys(metrics, targets)
+    for name in filter(None, [analysis.focus, analysis.primary and analysis.primary.metric, *analysis.margins]):
+        if name in measured and not own_table and (entry := analysis.metric(name)).whole_arm:
+            cause = f"{entry.label} has one value for an arm and none for a subject, so it cannot be an endpoint"
+            raise InputError(cause, "Name another metric in `analysis`. This one is reported in any case.", where)
     every_target = dict.fromkeys(target for each in by_metric.values() for target in each)
     known("focus", filter(None, [analysis.focus]), measured)
     known("margins", analysis.margins, measured)

@@ -41,7 +41,7 @@ class Comparison:
     metric: str
     method: str
     reference: str
-    test: TestName
+    test: TestName | Literal["orh", "orh_fixed_readers"]
     n: int = 0
     estimate: float | None = None
     ci_low: float | None = None
@@ -152,10 +152,10 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
     low, high = inference.interval(1 - alpha)
     result = replace(result, ci_low=low, ci_high=high, p=inference.p)
     result = replace(result, statistic=inference.statistic, df=inference.df, smallest_p=inference.smallest_p)
-    return _against_margin(result, inference, alpha)
+    return against_margin(result, inference, alpha)
 
 
-def _against_margin(result: Comparison, inference: Inference, alpha: float) -> Comparison:
+def against_margin(result: Comparison, inference: Inference, alpha: float) -> Comparison:
     """Non-inferiority is one test at alpha/2. Equivalence is two at alpha, whose interval is 1 - 2 alpha."""
     if result.acceptable is None:
         return result

@@ -36,13 +36,13 @@ def adjust_families(rows: list[Comparison], study: Study) -> list[Comparison]:
         if row.p_margin is not None:
             declared = row.family if row.family in settings.families else ""
             margins[declared if row.role == "secondary" else index].append(index)
-    for families, apply in ((differences.values(), _differences), (margins.values(), _margins)):
+    for families, apply in ((differences.values(), adjust_differences), (margins.values(), adjust_margins)):
         for members in families:
             adjusted.update(zip(members, apply([adjusted[index] for index in members], settings), strict=True))
     return list(adjusted.values())
 
 
-def _differences(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
+def adjust_differences(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
     adjusted = adjust([row.p or 0.0 for row in rows], settings.correction)
     rows = [replace(row, p_adjusted=p) for row, p in zip(rows, adjusted, strict=True)]
     floor = min(row.smallest_p or 0.0 for row in rows)
@@ -52,7 +52,7 @@ def _differences(rows: list[Comparison], settings: AnalysisSettings) -> list[Com
     return rows
 
 
-def _margins(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
+def adjust_margins(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
     """One-sided tests at alpha/2 and at alpha share a family, so they are adjusted on the scale of alpha."""
     shares = [margin_alpha(row, 1) for row in rows]
 

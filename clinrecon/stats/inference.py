@@ -33,7 +33,7 @@ class Inference:
     smallest_p: float = 0.0
 
 
-def _student(estimate: float, error: float, df: float) -> Inference:
+def student(estimate: float, error: float, df: float) -> Inference:
     def tails(shift: float) -> tuple[float, float]:
         t = (estimate - shift) / error
         return float(stdtr(df, -t)), float(stdtr(df, t))
@@ -51,14 +51,14 @@ def standard_error(values: Array) -> float:
 
 def paired_t(differences: Array) -> Inference:
     """Student's test on one difference per subject. The differences must vary."""
-    return _student(float(differences.mean()), standard_error(differences), len(differences) - 1)
+    return student(float(differences.mean()), standard_error(differences), len(differences) - 1)
 
 
 def welch(first: Array, second: Array) -> Inference:
     """Welch's test of ``first`` minus ``second``, two independent groups of which at least one varies."""
     a, b = standard_error(first) ** 2, standard_error(second) ** 2
     df = (a + b) ** 2 / (a**2 / (len(first) - 1) + b**2 / (len(second) - 1))
-    return _student(float(first.mean() - second.mean()), math.sqrt(a + b), df)
+    return student(float(first.mean() - second.mean()), math.sqrt(a + b), df)
 
 
 @lru_cache(maxsize=2)

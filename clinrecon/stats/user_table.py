@@ -67,7 +67,7 @@ def read_study(
             raise InputError(f"the {role} holds a control character", "Type it again.", locate(table, row))
     rows["metric"] = rows["metric"].map({label: metric_name(label) for label in rows["metric"].unique()})
     for role in _LABELS:
-        rows[role] = _one_spelling(rows[role])
+        rows[role] = one_spelling(rows[role])
     reference = _reference(rows, reference, path)
     rows = _shared_reference(_paired_units(rows), reference)
     unused = [column for column in layout.others if column not in kept.values()]
@@ -85,7 +85,7 @@ def respelled(name: str, names: Iterable[str]) -> str:
     return next((each for each in names if spelling(each) == spelling(name)), name)
 
 
-def _one_spelling(labels: "pd.Series[str]") -> "pd.Series[str]":
+def one_spelling(labels: "pd.Series[str]") -> "pd.Series[str]":
     """Labels that differ only in letter case or spacing, all in their commonest form."""
     counts = labels.value_counts()
     usual: dict[str, object] = {}
@@ -134,7 +134,7 @@ def _repeats(rows: pd.DataFrame, table: pd.DataFrame, others: list[str]) -> list
     return [f"{counted(len(repeated), 'value')} shared a subject, method and metric with another, and were averaged."]
 
 
-def _natural(text: str) -> list[Any]:
+def natural_order(text: str) -> list[Any]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"(\d{1,18})", text))]
 
 
@@ -142,7 +142,7 @@ def _study(rows: pd.DataFrame, reference: str, attributes: list[str], notes: lis
     identity = ["subject", "case", *STRATA]
     described_by = [f"attribute {name}" for name in attributes]
     firsts = rows.sort_values(described_by, ascending=False).drop_duplicates(identity)  # empty cells last
-    scans = sorted(firsts.to_dict("records"), key=lambda scan: [_natural(scan[role]) for role in identity])
+    scans = sorted(firsts.to_dict("records"), key=lambda scan: [natural_order(scan[role]) for role in identity])
     subjects = {name: f"S{index:03}" for index, name in enumerate(dict.fromkeys(s["subject"] for s in scans), 1)}
     cases: dict[tuple[str, ...], CaseRecord] = {}
     taken = set()

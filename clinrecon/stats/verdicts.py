@@ -20,7 +20,7 @@ def margin_alpha(comparison: Comparison, alpha: float) -> float:
     return alpha if comparison.better == "neither" else alpha / 2
 
 
-def _statistical(row: Comparison, alpha: float) -> str:
+def statistical_verdict(row: Comparison, alpha: float) -> str:
     if row.p_adjusted is None or row.estimate is None:
         return NOT_TESTED
     if row.acceptable is None:
@@ -51,9 +51,9 @@ def judge(row: Comparison, study: Study) -> Comparison:
         return replace(row, verdict=REPLICATION).noting("An unpaired test of paired data, for comparison only.")
     if reason := study.withheld(row.endpoint, *row.arms):
         return replace(row, verdict=WITHHELD).noting(reason)
-    verdict = _statistical(row, alpha)
+    verdict = statistical_verdict(row, alpha)
     unadjusted = replace(row, p_margin_adjusted=row.p_margin, p_beyond_adjusted=row.p_beyond)
-    if verdict != _statistical(unadjusted, alpha):
+    if verdict != statistical_verdict(unadjusted, alpha):
         row = row.noting(
             "The sequence had stopped at a milder condition."
             if row.role == "sweep"

@@ -1,5 +1,6 @@
 """One arm's image, regions and values. Each is taken from the store if its key is there, and else computed."""
 
+from collections.abc import Callable
 from dataclasses import astuple, replace
 from functools import cached_property
 from pathlib import Path
@@ -24,13 +25,16 @@ Summary = dict[str, Any]
 
 
 class ArmWork:
-    """An arm during a run. ``reference`` is None for the reference arm itself."""
+    """An arm during a run. ``reference`` is None for the reference arm itself.
 
-    def __init__(self, scan: Scan, arm: Arm, reference: "ArmWork | None") -> None:
-        self.scan, self.arm, self._reference = scan, arm, reference
+    ``inner`` names a folder inside the arm's, for the images of a case that a probe has changed.
+    """
+
+    def __init__(self, scan: Scan, arm: Arm, reference: "ArmWork | None", inner: str = "") -> None:
+        self.scan, self.arm, self._reference, self._inner = scan, arm, reference, inner
         self.context, self.store, plan = scan.context, scan.context.store, scan.context.plan
         self.protocol, self.method = plan.protocol, plan.methods[arm.method]
-        self.folder = self.context.directory.arm(arm.case.name, arm.condition, arm.method)
+        self.folder = self.context.directory.arm(arm.case.name, arm.condition, arm.method) / inner
         self.kept = arm.case.name in plan.kept
         self.job = Job(arm, lambda: scan.acquire(arm.condition), lambda: scan.data.image, self.protocol.precision)
         self.made: Volume | None = None
@@ -46,7 +50,7 @@ class ArmWork:
             if self.kept:
                 with self.context.timed("save"):
                     self.store.write(self.image_key, self.folder, image)
-                    if self._reference is None:
+                    if self._reference is None and not self._inner:
                         self._save_labels()
         return self.store.get(self.image_key)
 
@@ -72,11 +76,14 @@ class ArmWork:
     def measure(self, measure: Measure) -> list[Value]:
         arms = (self, self._reference or self)
         regions = [arm.segmented and arm._regions_key for arm in arms] if "regions" in measure.needs else None
-        what = (type(measure).__name__, measure.model_dump(), code_digest(type(measure).__module__))
-        key = digest(what, self.image_key, regions, self._attributes)
+        key = digest(measure_identity(measure), self.image_key, regions, self._attributes)
+        return self.values(key, lambda: measure.compute(self.evidence))
+
+    def values(self, key: str, compute: Callable[[], list[Value]]) -> list[Value]:
+        """The values under ``key``, computed if the store lacks them."""
         if (rows := self.store.get(key)) is None:
             with self.context.timed("measure"):
-                rows = [astuple(replace(v, value=float(v.value))) for v in measure.compute(self._evidence)]
+                rows = [astuple(replace(v, value=float(v.value))) for v in compute()]
             self.store.put(key, rows)
         return [Value(*row) for row in rows]
 
@@ -135,7 +142,7 @@ class ArmWork:
             return self._on_grid(replace(stored, data=stored.data > 0))
 
     @cached_property
-    def _evidence(self) -> Evidence:
+    def evidence(self) -> Evidence:
         reference = self._reference or self
         return Evidence(
             image=self.aligned.image,
@@ -153,6 +160,10 @@ class ArmWork:
         discard(folder, self.context.plan.regions)
         if labels := self.scan.data.labels:
             self.store.write(self.scan.key, folder, labels)
+
+
+def measure_identity(measure: Measure) -> str:
+    return digest(type(measure).__name__, measure.model_dump(), code_digest(type(measure).__module__))
 
 
 def _precision(part: Part) -> dict[str, tuple[float, int, int]]:

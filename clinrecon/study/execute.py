@@ -11,12 +11,15 @@ from clinrecon.core.errors import InputError
 from clinrecon.core.metrics import known_metric
 from clinrecon.core.record import REFERENCE
 from clinrecon.measures import Measure, Value
+from clinrecon.measures.measure import Probe, WholeArm
 from clinrecon.study.arm import ArmWork, Summary
 from clinrecon.study.context import Context
 from clinrecon.study.examination import Examination
 from clinrecon.study.examiner import ArmName, Conclusion, Findings
 from clinrecon.study.parts import Arm
+from clinrecon.study.probing import Probing
 from clinrecon.study.scan import Scan, Screening
+from clinrecon.study.whole_arm import pool_of
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Outcome:
     images: dict[ArmName, Summary] = field(default_factory=dict)
     segmentations: list[Summary] = field(default_factory=list)
     findings: Findings | None = None
+    shares: dict[tuple[str, ArmName], str] = field(default_factory=dict)
+    """By table and arm, the store's key of what the case adds to a measure of the whole arm."""
     failures: list[Failure] = field(default_factory=list)
 
     @contextmanager
@@ -69,12 +74,17 @@ def execute(context: Context, cases: Sequence[Case], advance: Callable[[int], No
                 scans[outcome.case.name] = scan
     references: dict[str, ArmWork] = {}
     examinations: dict[str, Examination] = {}
+    probes = [measure for measure in context.plan.protocol.measures if isinstance(measure, Probe)]
+    probings = {name: [Probing(probe, scan) for probe in probes] for name, scan in scans.items()}
     for name in context.plan.arms:
         going = [outcome for outcome in outcomes if outcome.case.name in scans]
         works = [ArmWork(scans[o.case.name], Arm(o.case, *name), references.get(o.case.name)) for o in going]
         _reconstruct_together(context, works)
         for outcome, work in zip(going, works, strict=True):
             usable = _evaluate(context, work, outcome, examinations)
+            for probing in probings[outcome.case.name] if usable else ():
+                with outcome.attempt("measure", name):
+                    outcome.values[name] += probing.measure(work)
             if name[1] == REFERENCE and usable:
                 references[outcome.case.name] = work
             elif name[1] == REFERENCE:
@@ -137,12 +147,15 @@ def _evaluate(context: Context, work: ArmWork, outcome: Outcome, examinations: d
     for measure in protocol.measures:
         if _applies(measure, work):
             with outcome.attempt("measure", name):
-                values += work.measure(measure)
+                if not isinstance(measure, WholeArm):
+                    values += work.measure(measure)
+                elif key := (pool := pool_of(measure)).collect(measure, work):
+                    outcome.shares[pool.table, name] = key
     return True
 
 
 def _applies(measure: Measure, work: ArmWork) -> bool:
-    if "examiner" in measure.needs or ("regions" in measure.needs and not work.segmented):
+    if isinstance(measure, Probe) or "examiner" in measure.needs or ("regions" in measure.needs and not work.segmented):
         return False
     metrics = map(known_metric, measure.definitions())
     return work.method.on_trial or not all(metric and metric.against_reference for metric in metrics)

@@ -19,6 +19,8 @@ def outline(plan: Plan) -> str:
         f"Segmenter: {_part(protocol.segmenter) if protocol.segmenter else 'none'}",
         f"Metrics: {', '.join(plan.metrics)}",
         f"Primary endpoint: {endpoint or 'none, so the report gives no verdict'}",
+        *(line for measure in protocol.measures for line in measure.forecast()),
+        *plan.forecast,
         f"Plan: {len(cases)} cases x {len(plan.arms)} arms on the {default_device().type.upper()}, "
         f"keeping the images of {len(plan.kept)} cases.",
     ]

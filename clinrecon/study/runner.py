@@ -1,5 +1,6 @@
 """``clinrecon run``: the whole study."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import astuple, dataclass
@@ -20,6 +21,7 @@ from clinrecon.study.execute import Outcome, conclude, execute
 from clinrecon.study.plan import make_plan
 from clinrecon.study.protocol import ProtocolSource, load_protocol
 from clinrecon.study.provenance import make_record
+from clinrecon.study.whole_arm import write_arm_tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,15 +58,20 @@ def run(
     Raises:
         InputError: If the protocol, the cohort or the weights are wrong. Nothing has then been computed.
     """
-    plan = make_plan(load_protocol(protocol, data=data, overrides=overrides))
-    settings, cases = plan.protocol, plan.cohort.cases
+    settings = load_protocol(protocol, data=data, overrides=overrides)
+    for line in (line for measure in settings.measures for line in measure.forecast() if progress):
+        print(line, file=sys.stderr)
+    plan = make_plan(settings)
+    cases = plan.cohort.cases
     directory = RunDirectory(Path(out) if out is not None else Path("reports", folder_name(settings.name)))
     with _occupied(directory, settings.name) as earlier:
+        plan.prepare(directory.root, progress=progress)
         context, outcomes = Context(plan, directory), []
         with progress_bar(f"{len(cases)} cases", len(cases) * len(plan.arms), shown=progress) as bar:
             for start in range(0, len(cases), settings.cases_at_once):
                 outcomes += execute(context, cases[start : start + settings.cases_at_once], bar.advance)
         record = make_record(context, outcomes, conclude(context, outcomes), earlier)
+        write_arm_tables(context, record, {outcome.case.name: outcome.shares for outcome in outcomes})
         measurements, failures = _tables(record, outcomes)
         write_table(directory.measurements, measurements)
         write_table(directory.failures, failures)

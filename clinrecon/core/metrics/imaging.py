@@ -48,4 +48,14 @@ _QUANTITIES = (
     Metric("scan_time", "Scan time", "s", "lower", decimals=0),
 )
 
-METRICS = _FIDELITY + _SEGMENTATION + _AGREEMENT + _QUANTITIES
+LESION_CONTRAST = Metric("lesion_contrast", "Recovered contrast", "%", "higher", worst=0.0, decimals=1)
+LESION_DETECTABILITY = Metric("lesion_detectability", "Detectability", "", "higher", worst=0.0, decimals=2)
+LESIONS_FOLDER = "lesions"
+
+_WHOLE_ARM = (
+    Metric("fid", "FID", "", "lower", against_reference=True, decimals=1, whole_arm=True),
+    Metric("kid", "KID", "", "lower", against_reference=True, whole_arm=True),
+    Metric("cost", "Cost", whole_arm=True),
+)
+
+METRICS = (*_FIDELITY, *_SEGMENTATION, *_AGREEMENT, *_QUANTITIES, LESION_CONTRAST, LESION_DETECTABILITY, *_WHOLE_ARM)

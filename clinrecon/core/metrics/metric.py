@@ -19,6 +19,7 @@ class Metric:
             its own: methods are compared with each other, or with a threshold.
         worst: The score that a failed method is given, where the scale has a worst value.
         decimals: Decimals worth printing.
+        whole_arm: Whether an arm has one value, and no subject has any.
     """
 
     name: str
@@ -28,3 +29,4 @@ class Metric:
     against_reference: bool = False
     worst: float | None = None
     decimals: int = 3
+    whole_arm: bool = False

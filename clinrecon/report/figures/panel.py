@@ -131,3 +131,20 @@ def panel(
             columnspacing=1,
         )
     return figure
+
+
+@drawing
+def changes(pictures: Mapping[str, tuple[Array, Array]], spacing: tuple[float, float]) -> Figure:
+    """By title, an image with values from 0 to 1 above a change with values from -1 to 1, in rows of up to five."""
+    bands = -(-len(pictures) // 5)
+    columns, shape = -(-len(pictures) // bands), next(iter(pictures.values()))[0].shape
+    width = min(WIDTH / columns, 1.8)
+    height = 2 * width * shape[0] * spacing[0] / (shape[1] * spacing[1])
+    figure = Figure((width * columns, bands * (height + 0.25)))
+    for index, (title, (image, change)) in enumerate(pictures.items()):
+        band, column = divmod(index, columns)
+        box = (column + 0.01) / columns, 1 - (band + 1) / bands, 0.98 / columns, height / figure.get_figheight()
+        axes = figure.add_axes(box, title=shortened(title, int(width * 14)))
+        axes.imshow(np.vstack([image, (change + 1) / 2]), "gray", vmin=0, vmax=1, interpolation="none", aspect="auto")
+        axes.set_axis_off()
+    return figure

@@ -40,7 +40,7 @@ def _dots(axes: Axes, x: Any, y: Array, method: int) -> None:
     axes.plot(np.broadcast_to(x, len(y)), y, linestyle="", **style)
 
 
-def _legend(figure: Figure, names: Mapping[int, str]) -> None:
+def method_legend(figure: Figure, names: Mapping[int, str]) -> None:
     handles = [Line2D([], [], linestyle="", markersize=4, **method_style(index)) for index in names]
     labels = [" " + shortened(name, 18) for name in names.values()]
     figure.legend(handles, labels, loc="upper center", ncols=_LEGEND_COLUMNS, handletextpad=0, borderaxespad=0.1)
@@ -49,7 +49,7 @@ def _legend(figure: Figure, names: Mapping[int, str]) -> None:
 _LEGEND_COLUMNS = 5
 
 
-def _above(names: Mapping[int, str]) -> float:
+def legend_room(names: Mapping[int, str]) -> float:
     """Inches for the titles and the legend."""
     return 0.3 + 0.17 * -(-len(names) // _LEGEND_COLUMNS)
 
@@ -72,7 +72,7 @@ def paired(series: Sequence[Series], against: Sequence[str], axis: str) -> Figur
 @drawing
 def distributions(grid: Mapping[str, Mapping[str, Sequence[Series]]], names: Mapping[int, str]) -> Figure:
     """A panel per quantity, a group per condition, and within it a box and the subjects for each method."""
-    figure, axes = panels(len(grid), 3 if len(names) < 5 and len(grid) != 4 else 2, 1.25, top=_above(names))
+    figure, axes = panels(len(grid), 3 if len(names) < 5 and len(grid) != 4 else 2, 1.25, top=legend_room(names))
     for panel, (title, groups) in zip(axes, grid.items(), strict=True):
         position, centres, thin, boxes, colours, medians = 0.0, [], [], [], [], []
         for group in groups.values():
@@ -96,7 +96,7 @@ def distributions(grid: Mapping[str, Mapping[str, Sequence[Series]]], names: Map
         panel.set_xticks(centres, [shortened(name, 30 // len(groups)) for name in groups])
         panel.tick_params(axis="x", length=0)
         panel.set(xlim=(-0.7, position - 1), title=shortened(title, 30))
-    _legend(figure, names)
+    method_legend(figure, names)
     return figure
 
 
@@ -122,7 +122,7 @@ def curves(
 ) -> Figure:
     """A curve per method. Values have axes (step, [position, estimate, low, high, passed])."""
     names = {each.method: each.title for each in series}
-    figure, (panel,) = panels(1, 1, 2.3, top=_above(names) - 0.15)
+    figure, (panel,) = panels(1, 1, 2.3, top=legend_room(names) - 0.15)
     figure.set_figwidth(6.2)
     figure.subplots_adjust(bottom=0.2)
     for order, (_, method, values) in enumerate(series):
@@ -135,7 +135,7 @@ def curves(
     shade_acceptable(panel, acceptable, vertical=True)
     panel.set_xticks(range(len(ticks)), ticks)
     panel.set(xlabel=axes_names[0], ylabel=shortened(axes_names[1], 44))
-    _legend(figure, names)
+    method_legend(figure, names)
     return figure
 
 
@@ -143,11 +143,29 @@ def curves(
 def scatter(grid: Mapping[str, Sequence[Series]], axis: str) -> Figure:
     """A panel per predictor. Values have axes (point, [x, y])."""
     names = {each.method: each.title for series in grid.values() for each in series}
-    figure, axes = panels(len(grid), 2, 1.6, top=_above(names) - 0.2, sharey=True)
+    figure, axes = panels(len(grid), 2, 1.6, top=legend_room(names) - 0.2, sharey=True)
     for panel, (predictor, series) in zip(axes, grid.items(), strict=True):
         for _, method, values in series:
             _dots(panel, values[:, 0], values[:, 1], method)
         panel.set_xlabel(predictor)
     axes[0].set_ylabel(shortened(axis, 32))
-    _legend(figure, names)
+    method_legend(figure, names)
+    return figure
+
+
+@drawing
+def trends(grid: Mapping[tuple[str, str], Sequence[Series]], ticks: Sequence[float], axis: str) -> Figure:
+    """A panel per (title, quantity), two to a row. Values have axes (point, [x, estimate, low, high])."""
+    names = {each.method: each.title for series in grid.values() for each in series}
+    figure, axes = panels(len(grid), 2, 1.9, top=legend_room(names))
+    for panel, ((title, quantity), series) in zip(axes, grid.items(), strict=True):
+        for order, (_, method, values) in enumerate(series):
+            x, estimate, low, high = values.T
+            x, style = x + 0.008 * max(ticks) * (order - (len(series) - 1) / 2), method_style(method)
+            panel.plot(x, estimate, markersize=3.5, **style)
+            panel.vlines(x, low, high, color=style["color"], linewidth=0.8)
+        panel.axhline(0, color=GREY, linewidth=0.5)
+        panel.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        panel.set(title=shortened(title, 30), xlabel=axis, ylabel=quantity)
+    method_legend(figure, names)
     return figure

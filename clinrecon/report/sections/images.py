@@ -68,14 +68,14 @@ def _place(context: Context, case: CaseRecord, channel: Path) -> tuple[Slab, str
     return Slab.around(channel, int(signal.searchsorted(signal[-1] / 2))), "at its middle"
 
 
-def _crop(reference: Array) -> tuple[slice, ...]:
+def visible_box(reference: Array) -> tuple[slice, ...]:
     """The box about whatever is visible in a windowed slab."""
     visible = reference.max(axis=0) > 0.03
     spans = [np.flatnonzero(visible.any(axis=axis) | ~visible.any()) for axis in (1, 0)]
     return slice(None), *(slice(max(span[0] - _BORDER, 0), span[-1] + 1 + _BORDER) for span in spans)
 
 
-def _window(reference: Array) -> tuple[float, float]:
+def window(reference: Array) -> tuple[float, float]:
     """The black level and the width, from the voxels that are not background."""
     values = reference[reference != 0] if reference.any() else np.ones(1)
     low, high = np.quantile(values, [1 - _WINDOW_QUANTILE, _WINDOW_QUANTILE])
@@ -91,8 +91,8 @@ def _show(context: Context, example: Example) -> Iterator[Block]:
     channel = next(iter(references))
     slab, where = _place(context, case, references[channel])
     raw = {name: slab.read(path) for name, path in references.items()}
-    windows = {name: _window(data) for name, data in raw.items()}
-    crop = _crop((raw[channel] - windows[channel][0]) / windows[channel][1])
+    windows = {name: window(data) for name, data in raw.items()}
+    crop = visible_box((raw[channel] - windows[channel][0]) / windows[channel][1])
 
     def load(condition: str, method: str) -> _Arm:
         files = _files(context, case, (condition, method), list(references))

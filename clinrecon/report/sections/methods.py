@@ -61,8 +61,9 @@ def methods(context: Context) -> Section:
             blocks.append(Items(items, lead))
     if record.segmenter:
         blocks.append(Text(describe(record.segmenter), "Segmentation"))
-    metrics = context.study.metrics
-    if items := [f"{metrics[name].label}: {text}" for name, text in record.definitions.items() if name in metrics]:
+    metrics = {name: context.settings.metric(name) for name in record.definitions}
+    shown = [name for name, metric in metrics.items() if metric.whole_arm or name in context.study.metrics]
+    if items := [f"{metrics[name].label}: {record.definitions[name]}" for name in shown]:
         blocks.append(Items(items, "Measures" + references.cite(*record.citations)))
     blocks.append(Text(" ".join(_statistics(context, references)), "Statistics"))
     if references:
