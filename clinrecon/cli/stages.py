@@ -17,17 +17,21 @@ Precision = Annotated[Literal["auto", "fp32"], typer.Option(help="auto uses bflo
 def reconstruct(
     source: Annotated[
         Path,
-        typer.Argument(metavar="INPUT", help="SPECT counts (.npy, .npz), or an image: without a mask, zero-filled."),
+        typer.Argument(
+            metavar="INPUT",
+            help="Raw k-space, SPECT counts (.npy, .npz), or an image: without a mask, zero-filled.",
+        ),
     ],
     method: Annotated[str, typer.Option(help="A method type, such as swinmr or mlem. --set changes its settings.")],
-    out: Annotated[Path, typer.Option(help="The NIfTI file to write. From SPECT counts, .dcm gives NM DICOM.")],
+    out: Annotated[Path, typer.Option(help="NIfTI, fastMRI .h5, or .dcm: an NM file, or a folder of MR slices.")],
     weights: Annotated[str | None, typer.Option(help="A bundled name, a file or a hub id.")] = None,
-    mask: Annotated[str | None, typer.Option(help="Undersample the image first, with a mask of this kind.")] = None,
+    mask: Annotated[str | None, typer.Option(help="Undersample first, with a mask of this kind.")] = None,
     fraction: Annotated[float | None, typer.Option(help="The share of k-space, or of SPECT counts, to keep.")] = None,
-    mask_file: Annotated[Path | None, typer.Option(help="Undersample the image first, with this mask.")] = None,
+    mask_file: Annotated[Path | None, typer.Option(help="Undersample first, with this mask.")] = None,
     phase: Annotated[
         Literal["synthetic", "none"] | None, typer.Option(help="The simulated phase.", show_default="synthetic")
     ] = None,
+    coils: Annotated[int | None, typer.Option(help="Simulate this many coils for an image.")] = None,
     noise: Annotated[float | None, typer.Option(help="Simulated noise, as a share of the total power.")] = None,
     angles: Annotated[int | None, typer.Option(help="Use only this many of a SPECT scan's angles.")] = None,
     scanner: Annotated[Path | None, typer.Option(help="The SPECT camera's YAML file, if not the bundled one.")] = None,
@@ -44,11 +48,12 @@ def reconstruct(
         "fraction": fraction,
         "mask_file": mask_file,
         "phase": phase,
+        "coils": coils,
         "noise": noise,
         "angles": angles,
     }
     settings = {"type": method} | ({"weights": weights} if weights else {})
-    reconstruct(
+    notes = reconstruct(
         source,
         out,
         settings,
@@ -59,7 +64,7 @@ def reconstruct(
         seed=seed,
         precision=precision,
     )
-    print(f"Wrote {out}")
+    print(*notes, f"Wrote {out}", sep="\n")
 
 
 @app.command()

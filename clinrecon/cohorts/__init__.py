@@ -23,6 +23,7 @@ LAYOUTS: Registry[Layout] = Registry(
         "decathlon": "clinrecon.cohorts.decathlon:DECATHLON",
         "bids": "clinrecon.cohorts.bids:BIDS",
         "brats": "clinrecon.cohorts.brats:BRATS",
+        "kspace": "clinrecon.cohorts.files:KSPACE",
         "files": "clinrecon.cohorts.files:FILES",
         "dicom": "clinrecon.cohorts.dicom:DICOM",
     },
@@ -86,7 +87,7 @@ def _stored(path: Path, settings: CohortSettings, otherwise: Layout | None) -> C
     layout = LAYOUTS[settings.layout] if settings.layout else next(candidates, otherwise)
     found = layout.list_cases(path, settings) if layout else []
     if not layout or not found:
-        fix = "Give a BraTS, Decathlon or BIDS folder, a folder of image files or DICOM folders, or a manifest."
+        fix = "Give a BraTS, Decathlon or BIDS folder, a folder of image, k-space or DICOM files, or a manifest."
         raise InputError("no cases were found here", fix, path)
     ((name, count),) = Counter(case.name.casefold() for case in found).most_common(1)
     if count > 1:

@@ -1,8 +1,9 @@
 """A case: one scan of one subject, cheap to list and loaded only when its turn comes."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 from clinrecon.core.volume import Volume
 
@@ -13,6 +14,10 @@ class CaseData:
 
     image: Volume
     labels: Volume | None = None
+
+    def with_image(self, image: Volume) -> Self:
+        """The case as if ``image``, on the same grid, had been scanned."""
+        return replace(self, image=image)
 
 
 @dataclass(frozen=True)
@@ -40,3 +45,7 @@ class Case:
     recipe: str = ""
     attributes: Mapping[str, str] = field(default_factory=dict)
     simulated: bool = False
+
+
+class KspaceCase(Case):
+    """A case whose ``load`` gives ``clinrecon.cohorts.kspace.KspaceData``."""

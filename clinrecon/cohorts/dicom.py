@@ -6,7 +6,7 @@ from pathlib import Path
 from clinrecon.cohorts.case import Case
 from clinrecon.cohorts.kinds import CONTRASTS, Layout
 from clinrecon.cohorts.settings import CohortSettings
-from clinrecon.cohorts.stored import Entry, stored_cases
+from clinrecon.cohorts.stored import Entry, stored_cases, subjects_of
 from clinrecon.core.errors import InputError
 from clinrecon.io.dicom import read_header
 from clinrecon.io.folders import children, files_under, is_dicom
@@ -30,20 +30,6 @@ def _patient(folder: Path) -> str:
     return ""
 
 
-def _subjects(folders: list[Path]) -> list[str]:
-    """Folders with one patient ID are one subject, named after the first of them.
-
-    An ID that every folder has is taken for an anonymiser's placeholder.
-    """
-    patients = [_patient(folder) for folder in folders]
-    telling = len(set(patients) - {""}) > 1
-    first: dict[str, str] = {}
-    return [
-        first.setdefault(patient, folder.name) if patient and telling else folder.name
-        for patient, folder in zip(patients, folders, strict=True)
-    ]
-
-
 def _source(folder: Path, channel: str, alone: bool, settings: CohortSettings) -> Source:
     """The declared series, or the subfolder named after the channel, or the series described so."""
     if channel in settings.series:
@@ -59,6 +45,7 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
         folders = [root] if _holds_dicom(root) else []
     by_folder = tuple(name for name in CONTRASTS if any(name in _subfolders(folder) for folder in folders))
     channels = settings.channels or tuple(settings.series) or by_folder or ("image",)
+    subjects = subjects_of([folder.name for folder in folders], [_patient(folder) for folder in folders])
     entries = [
         Entry(
             folder.name,
@@ -67,7 +54,7 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
             [_source(folder, c, len(channels) == 1, settings) for c in channels],
             folder,
         )
-        for folder, subject in zip(folders, _subjects(folders), strict=True)
+        for folder, subject in zip(folders, subjects, strict=True)
     ]
     return stored_cases(entries, settings)
 

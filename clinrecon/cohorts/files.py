@@ -1,15 +1,17 @@
-"""A folder with one image file per case: NIfTI, fastMRI-style HDF5 or multi-frame DICOM. Or one such file."""
+"""A folder with one file per case: NIfTI, fastMRI-style HDF5, multi-frame DICOM or raw k-space. Or one such file."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from clinrecon.cohorts.case import Case
 from clinrecon.cohorts.kinds import Layout
 from clinrecon.cohorts.settings import CohortSettings
-from clinrecon.cohorts.stored import Entry, stored_cases
+from clinrecon.cohorts.stored import Entry, stored_cases, subjects_of
 from clinrecon.core.errors import InputError
 from clinrecon.io.dicom import read_header
-from clinrecon.io.folders import HDF5, NIFTI, children, has_suffix, is_dicom, stem
+from clinrecon.io.folders import BART, HDF5, MRD, NIFTI, NUMPY, children, has_suffix, is_dicom, stem
+from clinrecon.io.kspace import holds_kspace, patient_key
 from clinrecon.io.search import SPELLINGS
 from clinrecon.io.sources import LABELS, Source
 
@@ -34,18 +36,35 @@ def _volumes(root: Path) -> list[Path]:
     return [path for path in paths if path in dicom or (has_suffix(path, NIFTI + HDF5) and not path.is_dir())]
 
 
-def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
-    channels, paths = settings.channels or ("image",), _volumes(root)
-    names = {stem(path) for path in paths}
+def _raw_files(root: Path) -> list[Path]:
+    """What may be k-space or its labels. Real-valued arrays, such as masks, are passed over."""
+    paths = [path for path in children(root) or [root] if path.is_file()]
+    return [
+        path
+        for path in paths
+        if has_suffix(path, NIFTI + HDF5 + BART + MRD) or (has_suffix(path, NUMPY) and holds_kspace(path) is not False)
+    ]
+
+
+def _cases(paths: list[Path], settings: CohortSettings, patient: Callable[[Path], str]) -> list[Case]:
+    channels, names = settings.channels or ("image",), {stem(path) for path in paths}
     matches = {path: match["case"] for path in paths if (match := _LABEL_FILE.fullmatch(stem(path)))}
     owners = {path: case for path, case in matches.items() if case in names}
+    scans = [path for path in paths if path not in owners]
     entries = []
-    for path in paths:
-        if path not in owners:
-            labels = [file for file, case in owners.items() if case == stem(path)]
-            entry = Entry(stem(path), stem(path), channels, [Source(path, channels)], path)
-            entries.append(entry.with_labels(labels))
+    for path, subject in zip(scans, subjects_of([*map(stem, scans)], [*map(patient, scans)]), strict=True):
+        labels = [file for file, case in owners.items() if case == stem(path)]
+        entries.append(Entry(stem(path), subject, channels, [Source(path, channels)], path).with_labels(labels))
     return stored_cases(entries, settings)
 
 
-FILES = Layout(lambda root: bool(_volumes(root)), _list_cases, "one image file each, taken to be one subject each")
+FILES = Layout(
+    lambda root: bool(_volumes(root)),
+    lambda root, settings: _cases(_volumes(root), settings, lambda _: ""),
+    "one image file each, taken to be one subject each",
+)
+KSPACE = Layout(
+    lambda root: any(map(holds_kspace, _raw_files(root))),
+    lambda root, settings: _cases(_raw_files(root), settings, patient_key),
+    "one raw k-space file each, taken to be one subject each unless they share a patient ID",
+)

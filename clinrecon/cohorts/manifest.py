@@ -10,7 +10,7 @@ from clinrecon.cohorts.kinds import CONTRASTS, Layout, chosen_channels
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.cohorts.stored import Entry, stored_cases
 from clinrecon.core.errors import InputError
-from clinrecon.io.folders import DICOM, HDF5, NIFTI, children, has_suffix, natural, stem
+from clinrecon.io.folders import BART, DICOM, HDF5, MRD, NIFTI, children, has_suffix, natural, stem
 from clinrecon.io.search import canonical
 from clinrecon.io.sources import LABELS, Source
 from clinrecon.io.tables import find_column, locate, read_table, require_column
@@ -37,7 +37,7 @@ def _file_columns(table: pd.DataFrame, base: Path, named: set[str | None], wante
         name = canonical(attribute_name(column))
         name = "image" if name in _IMAGE else name
         cells = [cell for cell in table[column] if cell]
-        files = any(cell.lower().endswith(NIFTI + HDF5 + DICOM) for cell in cells)
+        files = any(cell.lower().endswith(NIFTI + HDF5 + DICOM + BART + MRD) for cell in cells)
         folders = name in ("image", *CONTRASTS, *wanted) and any(_path(cell, base).exists() for cell in cells)
         if column not in named and (files or folders) and columns.setdefault(name, column) != column:
             raise InputError(f"two columns could be '{name}'", "Rename one.", locate(table, column=column))

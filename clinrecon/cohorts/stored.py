@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
-from clinrecon.cohorts.case import Case, CaseData
+from clinrecon.cohorts.case import Case, CaseData, KspaceCase
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.core.errors import InputError
 from clinrecon.io.images import read_image
+from clinrecon.io.kspace import holds_kspace
 from clinrecon.io.labels import LabelMap, label_map
 from clinrecon.io.search import Search
 from clinrecon.io.sources import Source, on_shared_grid, read_channels
@@ -52,20 +53,41 @@ class _Loader:
     labels: tuple[Path, LabelMap] | None
     resample: bool
     fault: InputError | None
+    raw: bool
 
     def __call__(self) -> CaseData:
         if self.fault:
             raise self.fault
-        image = read_channels(self.sources, self.channels, resample=self.resample)
+        if self.raw:
+            from clinrecon.cohorts.kspace import KspaceData, read_scan  # Listing a cohort needs no torch.
+
+            scan = read_scan(self.sources, self.channels)
+            data: CaseData = KspaceData(scan.image, scan=scan)
+        else:
+            data = CaseData(read_channels(self.sources, self.channels, resample=self.resample))
+        image = data.image
         for source in self.sources:
             for channel in source.channels:
                 if channel in self.channels and image[channel].min() == image[channel].max():
                     raise InputError(f"channel {channel} is blank", "Export the image again.", source.path)
         if not self.labels:
-            return CaseData(image)
+            return data
         path, meaning = self.labels
         regions = meaning.regions(read_image(path), path)
-        return CaseData(image, on_shared_grid(regions, image, path, resample=self.resample))
+        return replace(data, labels=on_shared_grid(regions, image, path, resample=self.resample))
+
+
+def subjects_of(names: Sequence[str], patients: Sequence[str]) -> list[str]:
+    """Cases with one patient ID are one subject, named after the first of them.
+
+    An ID that every case has is taken for an anonymiser's placeholder.
+    """
+    telling = len(set(patients) - {""}) > 1
+    first: dict[str, str] = {}
+    return [
+        first.setdefault(patient, name) if patient and telling else name
+        for patient, name in zip(patients, names, strict=True)
+    ]
 
 
 def stored_cases(entries: Sequence[Entry], settings: CohortSettings) -> list[Case]:
@@ -78,7 +100,17 @@ def stored_cases(entries: Sequence[Entry], settings: CohortSettings) -> list[Cas
         search = Search(settings.labels_path, settings.labels_pattern, cases=[entry.name for entry in entries])
         entries = [_labelled(entry, search) for entry in entries]
     labelled = any(entry.labels or entry.label_fault for entry in entries)
-    return [_case(entry, settings, labelled) for entry in entries]
+    raw = _all_raw([source.path for entry in entries for source in entry.sources])
+    return [_case(entry, settings, labelled, raw) for entry in entries]
+
+
+def _all_raw(paths: Sequence[Path]) -> bool:
+    """Whether the files are k-space. One that cannot be read fails alone, when it is loaded."""
+    kinds = {holds_kspace(path): path for path in paths}
+    if True in kinds and False in kinds:
+        cause = "some files are raw k-space and others are images, so their conditions would differ in kind"
+        raise InputError(cause, "Study them apart.", f"{kinds[True]} and {kinds[False]}")
+    return True in kinds
 
 
 def _labelled(entry: Entry, search: Search) -> Entry:
@@ -90,7 +122,7 @@ def _labelled(entry: Entry, search: Search) -> Entry:
     return replace(entry, labels=source.path, label_meaning="binary", label_fault=None)
 
 
-def _case(entry: Entry, settings: CohortSettings, labelled: bool) -> Case:
+def _case(entry: Entry, settings: CohortSettings, labelled: bool, raw: bool) -> Case:
     used = {channel: [s for s in entry.sources if channel in s.channels] for channel in entry.channels}
     sources = tuple(dict.fromkeys(source for own in used.values() for source in own))
     meaning = settings.labels or entry.label_meaning
@@ -103,10 +135,10 @@ def _case(entry: Entry, settings: CohortSettings, labelled: bool) -> Case:
         settings.resample,
     ]
     fault = _image_fault(entry, used) or (_label_fault(entry) if labelled and not labels else None)
-    return Case(
+    return (KspaceCase if raw else Case)(
         entry.name,
         entry.subject,
-        _Loader(sources, entry.channels, labels, settings.resample, fault),
+        _Loader(sources, entry.channels, labels, settings.resample, fault, raw),
         entry.channels,
         labels[1].names if labels else (),
         tuple(dict.fromkeys(file for source in read for file in source.files)),

@@ -7,6 +7,10 @@ from pathlib import Path
 NIFTI = (".nii.gz", ".nii")
 HDF5 = (".h5", ".hdf5")
 DICOM = (".dcm", ".ima")
+BART = (".cfl",)
+MRD = (".mrd",)
+NUMPY = (".npy",)
+_SUFFIXES = NIFTI + HDF5 + DICOM + BART + MRD + NUMPY
 
 
 def is_hidden(name: str) -> bool:
@@ -48,7 +52,7 @@ def has_suffix(path: Path, suffixes: tuple[str, ...]) -> bool:
 
 def stem(path: Path) -> str:
     """The name without an image suffix. Other dots belong to the name."""
-    suffix = next((suffix for suffix in NIFTI + HDF5 + DICOM if has_suffix(path, (suffix,))), "")
+    suffix = next((suffix for suffix in _SUFFIXES if has_suffix(path, (suffix,))), "")
     return path.name[: len(path.name) - len(suffix)]
 
 

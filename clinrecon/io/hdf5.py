@@ -1,7 +1,9 @@
-"""Images in fastMRI-style HDF5 files, which say nothing of where they lie in the patient."""
+"""HDF5 files, and images in fastMRI-style ones, which say nothing of where they lie in the patient."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from math import prod
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -9,10 +11,52 @@ import h5py
 import numpy as np
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.files import atomic
 from clinrecon.core.volume import Array, Volume
+from clinrecon.io.mrd_header import Header, image_header
 
 DATASETS = ("reconstruction", "reconstruction_rss", "reconstruction_esc")
 _AXES = "Store the image with axes (slice, row, column), where columns run along the reference's first axis."
+_DAMAGE = (OSError, AttributeError, LookupError, RuntimeError, TypeError, ValueError, ElementTree.ParseError)
+_MOST_COMPRESSION = 200
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[h5py.File]:
+    """Open a file, and report any failure to make sense of it in the block as damage."""
+    try:
+        with h5py.File(path, "r") as file:
+            yield file
+    except InputError as error:
+        raise InputError(error.cause, error.fix, path) from None
+    except _DAMAGE:
+        raise InputError("the file is truncated or is not HDF5 in a known layout", "Copy it again.", path) from None
+
+
+def require_plausible(claimed: int, path: Path) -> None:
+    """Refuse a header that asks for far more bytes of memory than its file could fill."""
+    if claimed > max(2**28, _MOST_COMPRESSION * (held := path.stat().st_size)):
+        cause = f"the header describes {claimed // 2**20} MiB of data in a file of {held / 2**20:.1f} MiB"
+        raise InputError(cause, "Copy or convert the file again.", path)
+
+
+def read_dataset(file: h5py.File, name: str) -> Array:
+    """A whole dataset, which must lie in the file itself: a run hashes no other."""
+    dataset = file[name]
+    if dataset.file != file or dataset.external or dataset.is_virtual:
+        raise InputError("the file refers to data in other files", "Save it with its data inside.")
+    require_plausible(prod(dataset.shape) * dataset.dtype.itemsize, Path(file.filename))
+    return np.asarray(dataset[()])
+
+
+def stored_header(file: h5py.File) -> Header:
+    """A fastMRI-style file's header, or an empty one."""
+    return Header(read_dataset(file, "ismrmrd_header") if "ismrmrd_header" in file else "<none/>")
+
+
+def nominal_affine(spacing: Iterable[float] = (1, 1, 1)) -> Array:
+    """An axial affine for an image that has only a voxel size, in millimetres along (i, j, k)."""
+    return np.diag(np.multiply([*spacing, 1.0], [-1, -1, 1, 1]))
 
 
 def read_hdf5(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
@@ -20,13 +64,9 @@ def read_hdf5(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
 
     The affine is nominal: axial, with the voxel size of the ISMRMRD header, or 1 mm without one.
     """
-    try:
-        with h5py.File(path, "r") as file:
-            name = next((name for name in DATASETS if name in file), None)
-            stored = np.asarray(file[name][()]) if name else None
-            spacing = _spacing(file["ismrmrd_header"][()]) if "ismrmrd_header" in file else [1.0] * 3
-    except (OSError, TypeError, ValueError, ZeroDivisionError, ElementTree.ParseError):
-        raise InputError("the file is truncated or is not fastMRI-style HDF5", "Copy it again.", path) from None
+    with opened(path) as file:
+        stored = next((read_dataset(file, name) for name in DATASETS if name in file), None)
+        affine = nominal_affine(stored_header(file).spacing)
     if stored is None or stored.dtype.kind not in "iufc":
         raise InputError("the file holds no image", f"Store it as the dataset `{DATASETS[0]}`.", path)
     slices = (np.abs(stored) if stored.dtype.kind == "c" else stored).astype(np.float32)
@@ -35,18 +75,15 @@ def read_hdf5(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
     if slices.ndim != 4 or len(slices) != len(channels):
         cause = f"an array of shape {stored.shape} is not a stack of slices for {len(channels)} channel(s)"
         raise InputError(cause, _AXES, path)
-    affine = np.diag([-spacing[0], -spacing[1], spacing[2], 1])
     return Volume(slices.transpose(0, 3, 2, 1), affine, tuple(channels))
 
 
-def _spacing(header: bytes | str) -> list[float]:
-    """Millimetres between columns (y), rows (x) and slices (z). What the header leaves out counts as 1."""
-    root = ElementTree.fromstring(header)
-    space = "{*}encoding/{*}reconSpace/{*}"
-    sizes = [
-        (root.findtext(f"{space}fieldOfView_mm/{{*}}{a}"), root.findtext(f"{space}matrixSize/{{*}}{a}")) for a in "yxz"
-    ]
-    return [float(extent) / float(count) or 1.0 if extent and count else 1.0 for extent, count in sizes]
+def write_hdf5(path: Path, volume: Volume) -> None:
+    """Write what ``read_hdf5`` reads, atomically. Of the geometry, only the voxel size is kept."""
+    slices = volume.slices
+    with atomic(path) as scratch, h5py.File(scratch, "w") as file:
+        file[DATASETS[0]] = slices[0] if len(slices) == 1 else slices
+        file["ismrmrd_header"] = image_header(slices.shape[2], slices.shape[3], volume.spacing.tolist())
 
 
 def placed_like(volume: Volume, reference: Volume, where: Path) -> Volume:

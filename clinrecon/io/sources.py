@@ -14,7 +14,7 @@ from pathlib import Path
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array, Volume
-from clinrecon.io.folders import HDF5, files_under, has_suffix
+from clinrecon.io.folders import BART, HDF5, files_under, has_suffix
 from clinrecon.io.grid import onto_grid, reoriented
 from clinrecon.io.hdf5 import placed_like
 from clinrecon.io.images import read_image
@@ -35,7 +35,8 @@ class Source:
     @property
     def files(self) -> list[Path]:
         """Every file that ``read`` may open."""
-        return [file for file in files_under(self.path) or [self.path] if file.is_file()]
+        header = [self.path.with_suffix(".hdr")] if has_suffix(self.path, BART) else []
+        return [file for file in files_under(self.path) or [self.path, *header] if file.is_file()]
 
     def read(self, like: Volume | None = None) -> Volume:
         """The voxels. A format without geometry is laid on ``like``, if that is given."""

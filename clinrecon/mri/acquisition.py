@@ -1,6 +1,6 @@
 """Undersampled k-space, and the settings that simulate it from an image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, Self
 
@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from pydantic import Field, field_validator, model_validator
 from torch import Tensor
+from torch.nn.functional import interpolate
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.settings import Settings, UserPath
 from clinrecon.core.volume import Array, Volume
 from clinrecon.mri.coils import simulate_coils
-from clinrecon.mri.espirit import espirit
+from clinrecon.mri.espirit import calibration_size, espirit
 from clinrecon.mri.fourier import fft2c, ifft2c, power, resize_centred
 from clinrecon.mri.masks import MASKS, make_mask
 from clinrecon.mri.masks.files import Origin, read_mask
@@ -33,6 +34,7 @@ class Acquisition:
         size: Rows and columns of the image, which lies in the middle of the field of view.
         affine: The image's, as in ``Volume``.
         channels: The contrasts' names.
+        available: How many points the reference has, if not the whole grid.
     """
 
     kspace: Tensor
@@ -40,10 +42,11 @@ class Acquisition:
     size: tuple[int, int]
     affine: Array
     channels: tuple[str, ...]
+    available: int | None = None
 
     @property
     def sampling_fraction(self) -> float:
-        return int(self.mask.sum()) / self.mask.numel()
+        return int(self.mask.sum()) / (self.available or self.mask.numel())
 
     def volume(self, slices: Tensor) -> Volume:
         """Real (channel, slice, row, column) images as a volume, cropped to the image's size."""
@@ -53,8 +56,7 @@ class Acquisition:
     @cached_property
     def image(self) -> Volume:
         """The zero-filled image."""
-        parts = self.kspace.flatten(0, 1).split(_SLICES_IN_CACHE)
-        slices = torch.cat([resize_centred(zero_fill(part), self.size) for part in parts])
+        slices = torch.cat([resize_centred(zero_fill(part), self.size) for part in _parts(self.kspace)])
         return self.volume(slices.unflatten(0, self.kspace.shape[:2]))
 
     @cached_property
@@ -62,10 +64,18 @@ class Acquisition:
         """Coil sensitivities with ``kspace``'s axes, by ESPIRiT from the sampled centre. None for one coil."""
         if self.kspace.shape[2] == 1:
             return None
+        if min(calibration_size(self.mask)) < 3:
+            cause = "k-space has no fully sampled centre from which to estimate the coils' sensitivities"
+            raise InputError(cause, "Use a scan or a mask that samples the centre, or use zero_filled.")
         maps = torch.empty(self.kspace.shape, dtype=self.kspace.dtype)
-        for source, target in zip(*(t.flatten(0, 1).split(_SLICES_IN_CACHE) for t in (self.kspace, maps)), strict=True):
+        for source, target in zip(_parts(self.kspace), _parts(maps), strict=True):
             target.copy_(espirit(source, self.mask))
         return maps
+
+
+def _parts(kspace: Tensor) -> tuple[Tensor, ...]:
+    """(slice, coil, row, column) views of a few slices each, through all the channels."""
+    return kspace.flatten(0, 1).split(_SLICES_IN_CACHE)
 
 
 def zero_fill(kspace: Tensor) -> Tensor:
@@ -85,7 +95,8 @@ class Undersampling(Settings):
     mask_origin: Origin = "auto"
     """Where `mask_file` has the origin of k-space. `auto` takes the denser place."""
     phase: Literal["synthetic", "none"] = "synthetic"
-    """`none` leaves k-space conjugate-symmetric, as in the SwinMR paper, which flatters every method."""
+    """`none` leaves k-space conjugate-symmetric, as in the SwinMR paper, which flatters every method. Raw data
+    keeps its own phase."""
     noise: float = Field(0, ge=0, lt=1)
     """Noise power as a share of signal plus noise."""
     noise_model: NoiseModel = "equation27"
@@ -109,8 +120,12 @@ class Undersampling(Settings):
         return self
 
     @property
-    def simulates(self) -> bool:
+    def degrades(self) -> bool:
         return bool(self.mask or self.mask_file or self.noise)
+
+    @property
+    def simulates(self) -> bool:
+        return self.degrades or self.coils > 1
 
     def sampling_mask(self, size: tuple[int, int], seed: int) -> Tensor:
         """The mask for slices of ``size`` (rows, columns). A file's mask may be larger."""
@@ -151,6 +166,19 @@ class Undersampling(Settings):
                 part = slice(start, start + _SLICES_IN_CACHE)
                 target[part] = self.sample(source[part], mask, rng, maps=maps)
         return Acquisition(kspace, mask, size, volume.affine, volume.channels)
+
+    def undersample(self, scan: Acquisition, *, seed: int = 0, mask_seed: int = 0) -> Acquisition:
+        """Keep part of measured k-space, with its own coils and phase. A larger mask pads each coil's image."""
+        if not self.degrades:
+            return replace(scan, available=int(scan.mask.sum()))
+        mask, rng = self.sampling_mask((scan.mask.shape[0], scan.mask.shape[1]), mask_seed), np.random.default_rng(seed)
+        available = interpolate(scan.mask[None, None].float(), mask.shape, mode="nearest-exact")[0, 0].bool()
+        mask = mask & available
+        kspace = torch.empty((*scan.kspace.shape[:3], *mask.shape), dtype=torch.complex64)
+        for source, target in zip(_parts(scan.kspace), _parts(kspace), strict=True):
+            whole = source if source.shape == target.shape else fft2c(resize_centred(ifft2c(source), mask.shape))
+            target.copy_(self.degrade(whole, mask, rng))
+        return replace(scan, kspace=kspace, mask=mask, available=int(available.sum()))
 
     def _maps(self, mask: Tensor, rng: np.random.Generator) -> Tensor | None:
         return simulate_coils(mask.shape, self.coils, rng.spawn(1)[0]) if self.coils > 1 else None

@@ -41,6 +41,8 @@ def sense(kspace: Tensor, encoding: Encoding, *, regularisation: float, iteratio
 
     The result is scaled to undo the penalty's shrinking of what was sampled, so one coil gives zero filling.
     """
+    if encoding.maps is None:
+        return encoding.adjoint(kspace)
     plain, peak, noise = _normalised(kspace, encoding)
     weight = regularisation * noise.square() / power(plain).mean((1, 2), keepdim=True).clamp_min(1e-8)
     return encoding.solve(plain, weight, iterations) * ((1 + weight) * peak)
@@ -48,13 +50,12 @@ def sense(kspace: Tensor, encoding: Encoding, *, regularisation: float, iteratio
 
 def l1_wavelet(kspace: Tensor, encoding: Encoding, *, regularisation: float, iterations: int) -> Tensor:
     """Compressed sensing with shift-invariant Haar wavelets, thresholded at ``regularisation`` times the noise."""
-    return _fista(kspace, encoding, shrink_wavelets, regularisation, iterations, start=0.1, momentum=1)
+    return _fista(kspace, encoding, shrink_wavelets, regularisation, iterations, start=0.1, damping=0)
 
 
 def total_variation(kspace: Tensor, encoding: Encoding, *, regularisation: float, iterations: int) -> Tensor:
     """Half the squared misfit plus ``regularisation`` times the noise times the isotropic total variation."""
-    # The denoising step is inexact, and more momentum would build its errors up.
-    return _fista(kspace, encoding, ShrinkVariation(), regularisation, iterations, start=0.04, momentum=0.75)
+    return _fista(kspace, encoding, ShrinkVariation(), regularisation, iterations, start=0.04, damping=80)
 
 
 def _normalised(kspace: Tensor, encoding: Encoding) -> tuple[Tensor, Tensor, Tensor]:
@@ -72,9 +73,14 @@ def _fista(
     iterations: int,
     *,
     start: float,
-    momentum: float,
+    damping: float,
 ) -> Tensor:
-    """Accelerated proximal gradient steps. The threshold falls from ``start`` times the peak, which saves steps."""
+    """Accelerated proximal gradient steps.
+
+    Args:
+        start: The threshold falls from this share of the image's peak, which saves most of the steps.
+        damping: Limits the momentum at high thresholds, where it would build up the errors of an inexact ``shrink``.
+    """
     plain, peak, noise = _normalised(kspace, encoding)
     last = strength * noise
     first = last.clamp_min(start)
@@ -83,5 +89,7 @@ def _fista(
         threshold = first * (last / first) ** min(1, (step + 1) / (_FALL * iterations))
         parts = torch.view_as_real((ahead - encoding.normal(ahead)).add_(plain)).movedim(-1, 0).contiguous()
         images, previous = torch.complex(*shrink(parts, threshold)), images
-        ahead = torch.add(images, images - previous, alpha=min(momentum, (step + 1) / (step + 4)))
+        ahead = torch.addcmul(
+            images, images - previous, (1 / (1 + damping * threshold)).clamp_max_((step + 1) / (step + 4))
+        )
     return images * peak

@@ -81,9 +81,9 @@ def _taper(sampled: Tensor) -> Tensor:
 
 def _patches(centre: Tensor, sampled: Tensor) -> Tensor | None:
     """Every fully sampled patch, as (slice, patch, coil, row, column), at the largest size that gives enough."""
-    for side in range(min(_KERNEL, *sampled.shape), 2, -1):
+    for side in range(min(_KERNEL, *sampled.shape), 1, -1):
         whole = sampled.unfold(0, side, 1).unfold(1, side, 1).flatten(2).all(2)
-        if whole.sum() >= (side + 3) ** 2:
+        if whole.sum() >= (side + 2) ** 2:
             return centre.unfold(2, side, 1).unfold(3, side, 1)[:, :, whole].transpose(1, 2)
     return None
 

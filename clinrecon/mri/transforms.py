@@ -12,6 +12,7 @@ from monai.config import KeysCollection
 from monai.transforms import MapTransform, Randomizable
 from monai.utils import convert_to_dst_type, convert_to_tensor
 
+from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Volume
 from clinrecon.mri.acquisition import Undersampling, zero_fill
 from clinrecon.mri.fourier import resize_centred
@@ -28,6 +29,8 @@ class Undersampled(Randomizable, MapTransform):
     def __init__(self, keys: KeysCollection, *, allow_missing_keys: bool = False, **settings: Any) -> None:
         MapTransform.__init__(self, keys, allow_missing_keys)
         self.settings = Undersampling(**settings)
+        if self.settings.coils > 1:
+            raise InputError("this transform simulates one coil", "Leave out `coils`, or use Undersampling.acquire.")
 
     def __call__(self, data: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
         result = dict(data)

@@ -1,6 +1,7 @@
 """``clinrecon reconstruct`` and ``clinrecon segment``: one stage on one case, as a study would run it."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,11 +13,16 @@ from clinrecon.cohorts.identity import at_path
 from clinrecon.cohorts.projections import ProjectionData, projection_case
 from clinrecon.core.document import load_document
 from clinrecon.core.errors import InputError
+from clinrecon.core.text import counted
 from clinrecon.core.volume import Volume
-from clinrecon.io.folders import DICOM, NIFTI, has_suffix
+from clinrecon.io.folders import BART, DICOM, HDF5, MRD, NIFTI, NUMPY, has_suffix
+from clinrecon.io.kspace import holds_kspace, read_kspace
 from clinrecon.io.nifti import write_nifti
 from clinrecon.io.nm_writer import write_nm
+from clinrecon.io.outputs import write_image
 from clinrecon.io.sources import Source, read_channels
+from clinrecon.mri.acquisition import Acquisition
+from clinrecon.mri.measured import as_acquisition, fully_sampled
 from clinrecon.networks.domains import DOMAINS
 from clinrecon.networks.inference import Precision, default_device
 from clinrecon.spect.acquisition import Camera, SpectCondition
@@ -24,9 +30,8 @@ from clinrecon.spect.projections import SUFFIXES
 from clinrecon.spect.scanner import load_scanner
 from clinrecon.study.methods import AnyMethod
 from clinrecon.study.methods.method import Aligned, Method
-from clinrecon.study.methods.stored import Unchanged
 from clinrecon.study.modalities.mri import MriCondition
-from clinrecon.study.parts import Acquired, Arm, Job, Part
+from clinrecon.study.parts import Arm, Job, Part
 from clinrecon.study.segmenters.brats_unet import TumourSegmenter
 
 _BRATS_2023_LABELS = np.array([0, 2, 1, 3], np.uint8)
@@ -44,26 +49,53 @@ def reconstruct(
     overrides: Sequence[str] = (),
     seed: int = 0,
     precision: Precision = "auto",
-) -> None:
-    """Reconstruct SPECT projections or an image, cut down first if ``condition`` says so.
+) -> list[str]:
+    """Reconstruct SPECT projections, raw k-space or an image, cut down first if ``condition`` says so.
 
-    ``scanner`` and ``matrix`` describe the camera of projections, whose result may be NM DICOM (``.dcm``).
+    ``scanner`` and ``matrix`` describe the camera of projections. Returns sentences on how raw k-space was read.
     """
-    raw = has_suffix(path, SUFFIXES)
-    _check_output(out, NIFTI + DICOM * raw)
+    if (raw := holds_kspace(path)) is None and has_suffix(path, NUMPY + BART + MRD):
+        raise InputError(
+            "the file is missing, truncated or not an array of numbers", "Check the path, or save it again.", path
+        )
+    counts = has_suffix(path, SUFFIXES) and not raw
+    _check_output(out, NIFTI + DICOM + HDF5 * (not counts))
     schema: Any = AnyMethod
     chosen: Method = load_document(method, schema, overrides)
     condition = {key: value for key, value in condition.items() if value is not None}
-    stray = [key for key in condition if key not in (SpectCondition if raw else MriCondition).model_fields]
-    for key in stray + [key for key, file in (("scanner", scanner), ("matrix", matrix)) if file and not raw]:
-        cause = f"--{key.replace('_', '-')} does not apply to {'projections' if raw else 'an image'}"
-        raise InputError(cause, "Leave it out.", path)
-    if raw:
+    allowed = (SpectCondition if counts else MriCondition).model_fields.keys() - ({"phase", "coils"} if raw else set())
+    stray = [key for key in condition if key not in allowed]
+    for key in stray + [key for key, file in (("scanner", scanner), ("matrix", matrix)) if file and not counts]:
+        kind = "projections" if counts else "measured k-space" if raw else "an image"
+        raise InputError(f"--{key.replace('_', '-')} does not apply to {kind}", "Leave it out.", path)
+    if counts:
         camera = Camera(load_scanner(scanner), matrix, device=default_device().type)
         image = _from_projections(path, chosen, load_document(condition, SpectCondition), camera, seed, precision)
-    else:
-        image = _from_image(path, chosen, load_document(condition, MriCondition), seed, precision)
-    (write_nm if has_suffix(out, DICOM) else write_nifti)(out, image)
+        (write_nm if has_suffix(out, DICOM) else write_nifti)(out, image)
+        return []
+    if "mri" not in (chosen.modalities or ["mri"]):
+        raise InputError(f"{chosen.type} is not an MRI method", "Use one, such as --method l1_wavelet.", path)
+    run = partial(_from_mri, path, chosen, load_document(condition, MriCondition), seed, precision)
+    if not raw:
+        write_image(out, run(Source(path).read()), description=chosen.type)
+        return []
+    volumes = read_kspace(path)
+    scans = [as_acquisition(volume, path) for volume in volumes]
+    images = [run(scan) for scan in scans]
+    if not all(image.same_grid(images[0]) for image in images):
+        raise InputError("the file's volumes lie on different grids", "Give each its own file.", path)
+    image = Volume.stack({f"volume{n}": image.data[0] for n, image in enumerate(images, 1)}, images[0].affine)
+    write_image(out, image, description=chosen.type + ", orientation unknown" * (not volumes[0].oriented))
+    return _as_read(scans, oriented=volumes[0].oriented)
+
+
+def _as_read(scans: Sequence[Acquisition], *, oriented: bool) -> list[str]:
+    first = scans[0]
+    slices, coils = first.kspace.shape[1:3]
+    sampling = "fully sampled" if fully_sampled(first.mask) else f"undersampled to {first.sampling_fraction:.1%}"
+    volumes = f"{len(scans)} volumes, each of " * (len(scans) > 1)
+    read = f"Read {volumes}{counted(slices, 'slice')} from {counted(coils, 'coil')}, {sampling}."
+    return [read] if oriented else [read, "The file gives no orientation, so the image's sides mean nothing."]
 
 
 def _from_projections(
@@ -77,9 +109,11 @@ def _from_projections(
     return method.reconstruct(Job(_ready(method, case), lambda: acquired, lambda: data.image, precision))
 
 
-def _from_image(path: Path, method: Method, settings: MriCondition, seed: int, precision: Precision) -> Volume:
-    image = Source(path).read()
-    acquired: Acquired = settings.acquire(image, seed=seed, mask_seed=seed) if settings.simulates else Unchanged(image)
+def _from_mri(
+    path: Path, method: Method, settings: MriCondition, seed: int, precision: Precision, given: Acquisition | Volume
+) -> Volume:
+    image = given.image if isinstance(given, Acquisition) else given
+    acquired = settings.apply(given, seed=seed, mask_seed=seed)
     return method.reconstruct(Job(_ready(method, _case(path, image)), lambda: acquired, lambda: image, precision))
 
 
@@ -128,7 +162,6 @@ def _ready(part: Part, case: Case) -> Arm:
 
 def _check_output(out: Path, suffixes: tuple[str, ...]) -> None:
     if not has_suffix(out, suffixes):
-        cause = "the result is written as NIfTI" + " or NM DICOM" * (suffixes != NIFTI)
-        raise InputError(cause, f"End the name in {' or '.join(suffixes[:3])}.", out)
+        raise InputError("the result cannot be written in this format", f"End the name in {', '.join(suffixes)}.", out)
     if out.exists():
         raise InputError("this already exists", "Remove it, or choose another --out.", out)

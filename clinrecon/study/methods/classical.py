@@ -14,11 +14,9 @@ from clinrecon.networks.inference import default_device
 from clinrecon.study.methods.method import Method
 from clinrecon.study.parts import Job
 
-_ESPIRIT = (
-    "Uecker M, et al. ESPIRiT, an eigenvalue approach to autocalibrating parallel MRI. Magn Reson Med 2014;71:990-1001."
-)
-_SENSE = "Pruessmann KP, et al. Advances in sensitivity encoding with arbitrary k-space trajectories. Magn Reson Med 2001;46:638-651."
-_SPARSE_MRI = "Lustig M, Donoho D, Pauly JM. Sparse MRI. Magn Reson Med 2007;58:1182-1195."
+_ESPIRIT = "Uecker M et al. ESPIRiT. Magn Reson Med 2014;71:990."
+_SENSE = "Pruessmann KP et al. Advances in sensitivity encoding. Magn Reson Med 2001;46:638."
+_SPARSE_MRI = "Lustig M et al. Sparse MRI. Magn Reson Med 2007;58:1182."
 _MAPS = "With several coils, sensitivities were estimated by ESPIRiT from the sampled centre of k-space alone."
 
 
@@ -63,7 +61,7 @@ class L1Wavelet(Classical):
     """Compressed sensing with shift-invariant Haar wavelets."""
 
     type: str = "l1_wavelet"
-    regularisation: PositiveFloat = 0.6
+    regularisation: PositiveFloat = 0.5
     """The threshold on wavelet coefficients, in units of each slice's estimated noise."""
     iterations: PositiveInt = 40
     """Proximal gradient steps."""

@@ -28,3 +28,10 @@ class Stored(Method):
 
     def reconstruct(self, job: Job) -> Volume:
         return job.acquire().image
+
+
+class RootSumOfSquares(Stored):
+    """The image of a fully sampled raw scan."""
+
+    def describe(self) -> str:
+        return "The reference arm is the root sum of squares of the coils' images from all the measured k-space."

@@ -15,7 +15,10 @@ class ZeroFilled(Method):
     modalities: ClassVar[tuple[str, ...]] = ("mri",)
 
     def describe(self) -> str:
-        return "Zero filling takes the magnitude of the inverse Fourier transform of the sampled k-space."
+        return (
+            "Zero filling takes the magnitude of the inverse Fourier transform of the sampled k-space, or with "
+            "several coils their root sum of squares."
+        )
 
     def reconstruct(self, job: Job) -> Volume:
         return job.acquire().image
