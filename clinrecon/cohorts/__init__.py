@@ -54,6 +54,8 @@ def open_cohort(
     if settings.path:
         return _stored(settings.path, settings, otherwise)
     kind = PHANTOMS[phantom]
+    if settings.contrast and not settings.channels:
+        settings = settings.model_copy(update={"channels": (settings.contrast,)})
     channels = chosen_channels(settings, kind.channels)
     cases = []
     for number in range(1, (settings.cases or DEFAULT_PHANTOMS) + 1):
