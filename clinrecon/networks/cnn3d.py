@@ -81,7 +81,7 @@ class _Cnn(nn.Module):
 
     def __init__(self, size: Cnn3dSize, channels: int) -> None:
         super().__init__()
-        self.patch, width = size.patch, size.filters
+        self.patch, self.thinnest, width = size.patch, size.patch * (2 * size.reach + 1), size.filters
         entering = [channels * size.patch**3] + [width] * (size.blocks - 1)
         self.down = nn.ModuleList(_Block(nn.Conv3d(each, width, (1, 3, 3)), size) for each in entering)
         self.up = nn.ModuleList(_Block(nn.ConvTranspose3d(width, width, (1, 3, 3)), size) for _ in entering)
@@ -90,7 +90,8 @@ class _Cnn(nn.Module):
 
     def forward(self, volume: Tensor) -> Tensor:
         p, (depth, rows, columns) = self.patch, volume.shape[2:]
-        padded = F.pad(volume, (0, -columns % p, 0, -rows % p, 0, -depth % p))
+        # On a CPU, torch's bfloat16 gradients are wrong for a volume that is thinner than the kernel.
+        padded = F.pad(volume, (0, -columns % p, 0, -rows % p, 0, max(-depth % p, self.thinnest - depth)))
         cells = padded.unflatten(4, (-1, p)).unflatten(3, (-1, p)).unflatten(2, (-1, p))
         features, skips = cells.permute(0, 2, 4, 6, 1, 3, 5, 7).flatten(4).movedim(4, 1), []
         for block in self.down:

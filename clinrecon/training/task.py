@@ -41,6 +41,10 @@ class Task(Settings):
     def check(self) -> None:
         """Raise ``InputError`` if something that training will need, such as a loss's weights, cannot be had."""
 
+    def downloads(self) -> list[str]:
+        """The pretrained weights that ``check`` fetches."""
+        return []
+
     def open_cohort(self, settings: CohortSettings, seed: int) -> Cohort:
         """List patients, or phantoms from the seeds that are reserved for training."""
         return open_cohort(settings, seed=seed, training=True)

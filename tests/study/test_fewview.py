@@ -104,7 +104,7 @@ def test_image_pairs_fine_tune_an_image_only_network(tmp_path):
     for name in ("a_one", "a_four", "b_one", "b_four"):
         write_nifti(tmp_path / f"{name}.nii.gz", Volume(rng.random((1, 24, 24, 24), np.float32), affine))
     rows = "".join(f"{name},{name}_one.nii.gz,{name}_four.nii.gz\n" for name in "ab")
-    (tmp_path / "pairs.csv").write_text("case,few_view,target\n" + rows)
+    (tmp_path / "pairs.csv").write_text("subject,few_view,target\n" + rows)
     changes = ["phantoms=0", "steps=2", "start_from=cnn3d-small"]
     options = {"data": tmp_path / "pairs.csv", "out": tmp_path / "w.safetensors"}
     assert not clinrecon.train("cnn3d-small", overrides=changes, **options).simulated_only

@@ -49,7 +49,9 @@ class Training(Settings):
         recipe = self._recipe(kind, start, keys)
         recipe.task.check()
         count = len(self._plan(recipe, setting))
-        return f"{setting.name} first trains {counted(count, 'network')} for {recipe.steps:,} steps, unless cached."
+        needs = "".join(f" It needs the weights {source}." for source in recipe.task.downloads())
+        work = f"{counted(count, 'network')} for {counted(recipe.steps, 'step')}"
+        return f"{setting.name} first trains {work}, unless the run's folder has the result.{needs}"
 
     def run(self, kind: str, start: str | None, keys: Mapping[str, Any], setting: Setting) -> dict[str, Weights]:
         """Each subject's weights, trained unless the run's folder has them."""
