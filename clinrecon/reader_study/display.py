@@ -7,15 +7,15 @@ import numpy as np
 from clinrecon.core.volume import Array, Volume
 from clinrecon.reader_study.key import Arm
 
-WHITE = 1000
+BRIGHT = 1000
 """The value of an MR image's bright end, and of a SPECT image's myocardial peak."""
 HIGHEST = 4095
-WINDOWS = {"mri": (0, WHITE), "spect": (0, round(1.1 * WHITE))}
+WINDOW = (0, 1100)
 
 
 def to_counts(shares: Array) -> Array:
-    """Shares of ``WHITE`` as 12-bit values."""
-    return np.rint(shares * WHITE).clip(0, HIGHEST).astype(np.int16)
+    """Shares of ``BRIGHT`` as 12-bit values."""
+    return np.rint(shares * BRIGHT).clip(0, HIGHEST).astype(np.int16)
 
 
 @dataclass(frozen=True, eq=False)

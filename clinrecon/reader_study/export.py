@@ -26,6 +26,7 @@ from clinrecon.reader_study.mri import prepare_mri
 from clinrecon.reader_study.schedule import new_code, schedule
 from clinrecon.reader_study.spect import NoVentricleError, prepare_spect
 from clinrecon.reader_study.staging import Staged, stage
+from clinrecon.reader_study.workstation import check_fit
 from clinrecon.report.slab import THICKEST_MM
 from clinrecon.report.wording import listed
 
@@ -128,6 +129,8 @@ def _prepare(material: Material, scratch: Path, *, progress: bool) -> tuple[Mate
                 cause = "the image could show a face, and a slab too thin for one could miss its finding"
                 fix = "Give labels; or deface the images, if they are heads, and set reader_study.faceless to true."
                 raise InputError(cause, fix, f"case {case.record.name}")
+            if "dicom" in material.design.formats:
+                check_fit(prepared.versions[material.arms[0]], f"case {case.record.name}")
             marked = {name: prepared.regions[q.truth] for name, q in questions.items() if q.truth in prepared.regions}
             cases.append(replace(case, truth=marked | case.truth))
             cut += [case.record.code] * prepared.cut

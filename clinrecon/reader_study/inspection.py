@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -29,6 +28,7 @@ _GEOMETRY = re.compile(
     "ImagePositionPatient|ImageOrientationPatient|PixelSpacing|SliceThickness|SpacingBetweenSlices|Rows|Columns"
     "|NumberOfFrames|NumberOfSlices|SliceVector|InstanceNumber|SeriesNumber|DetectorInformationSequence"
 )
+_WORD = re.compile(b"[A-Za-z]{5}")
 _KINDS: dict[str, Kind] = {"Date|Time": "time", "Window|Rescale|PixelValue|LUT": "window", "UID": "uid"}
 
 
@@ -74,8 +74,8 @@ class Inspector:
     def inspect(self, item: Item) -> list[Seen]:
         folder = self.root / folder_name(item.reader)
         script, study = folder / item_path(item.code), folder / dicom_path(item)
-        files = sorted(path for path in study.glob("*/*") if re.fullmatch(r"[a-z]+_\d+/\d{4}\.dcm", _tail(path)))
-        files = [path for path in files if path.parent.name.partition("_")[0] in sides_of(item)]
+        usual = re.compile(rf"({'|'.join(sides_of(item))})_\d+/\d{{4}}\.dcm")
+        files = sorted(path for path in study.glob("*/*") if usual.fullmatch(f"{path.parent.name}/{path.name}"))
         self.visited |= {script, *files}
         seen = list(_script(script, item)) if "viewer" in self.formats else []
         for side, arm in zip(sides_of(item), item.arms, strict=True) if "dicom" in self.formats else ():
@@ -96,9 +96,8 @@ class Inspector:
             if self._owners.setdefault(uid, item.code) != item.code:
                 raise UnaccountedError("uid", f"two items share their {keyword}", path)
         pixels = np.frombuffer(elements.pop("PixelData", b""), "<i2")
-        if len(pixels) != prod(int.from_bytes(elements.get(name, b""), "little") for name in ("Rows", "Columns")) * int(
-            elements.get("NumberOfFrames", 1)
-        ):
+        rows, columns = (int.from_bytes(elements.get(name, b""), "little") for name in ("Rows", "Columns"))
+        if len(pixels) != rows * columns * int(elements.get("NumberOfFrames", 1)):
             raise UnaccountedError("size", "the pixels are compressed or padded", path)
         seen.headers.append(dict(elements))
         seen.sizes.append(path.stat().st_size)
@@ -107,14 +106,11 @@ class Inspector:
         if elements.get("ImageID", b"").strip() in (b"stress", b"rest"):
             del elements["ImageID"]
         for keyword in elements.keys() | self._blank.keys() - {*_UIDS, "PixelData", "SeriesDescription"}:
-            if elements.get(keyword) != self._blank.get(keyword) and not _GEOMETRY.fullmatch(keyword):
+            value = elements.get(keyword)
+            if value != self._blank.get(keyword) and (not _GEOMETRY.fullmatch(keyword) or _WORD.search(value or b"")):
                 kind = next((kind for pattern, kind in _KINDS.items() if re.search(pattern, keyword)), "content")
                 raise UnaccountedError(kind, f"{keyword} has a value of its own", path)
         return pixels
-
-
-def _tail(path: Path) -> str:
-    return f"{path.parent.name}/{path.name}"
 
 
 def _elements(path: Path, code: str) -> dict[str, bytes]:
@@ -138,6 +134,8 @@ def _script(path: Path, item: Item) -> Iterator[Seen]:
         sides = json.loads(content.decode(ENCODING).removeprefix(OPENING).removesuffix(CLOSING))["sides"]
         versions = [Version(blocks=[_block(**block) for block in side]) for side in sides]
         plain = len(versions) == len(item.arms) and item_script(item.code, versions) == content
+        geometry = [(block.spacing, block.ends, block.length) for version in versions for block in version.blocks]
+        plain &= not _WORD.search(str(geometry).encode())
     except (OSError, ValueError, KeyError, TypeError):
         plain = False
     if not plain:

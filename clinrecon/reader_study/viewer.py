@@ -13,7 +13,7 @@ import numpy as np
 
 from clinrecon.core.files import bundled
 from clinrecon.core.volume import Array
-from clinrecon.reader_study.display import WHITE, WINDOWS, Block, Version
+from clinrecon.reader_study.display import BRIGHT, WINDOW, Block, Version
 from clinrecon.reader_study.key import Key
 from clinrecon.reader_study.questions import SEGMENT_NAMES
 from clinrecon.reader_study.returns import SavedScores
@@ -59,8 +59,8 @@ def _study(key: Key, reader: str) -> dict[str, Any]:
         "simulated": key.simulated,
         "instructions": key.design.instructions,
         "zero": ZERO,
-        "white": WHITE,
-        "window": WINDOWS[key.modality],
+        "bright": BRIGHT,
+        "window": WINDOW,
         "segments": SEGMENT_NAMES,
         "questions": questions,
         "rounds": list(rounds.values()),

@@ -47,7 +47,7 @@ const Images = (() => {
           const [name, plane] = [views()[which], PLANES[views()[which]]];
           const step = name === "SA" ? block.length / count : LONG_AXIS_STEP_MM / block.spacing[0];
           const offset = plane && Math.round((index - (count - 1) / 2) * step) * plane.step;
-          const title = index ? "" : `${name} ${block.name}`;
+          const title = index ? "" : which && view() < 0 && sides.length === 2 ? name : `${name} ${block.name}`;
           const beside = view() >= 0 && sides.length === 1;
           const area = beside ? [0, number, 1] : [row * both + number * span, column + index, span];
           return { block, number, view: which, plane, offset, title, labelled: index === count >> 1, area };
@@ -108,7 +108,7 @@ const Images = (() => {
   function drag(tile, { buttons, shiftKey, movementX, movementY }) {
     if (buttons === 1 && !shiftKey) {
       const range = windowOf(tile);
-      const width = clamp((range[1] - range[0]) * Math.exp(movementX / 300), 10, 8 * STUDY.white);
+      const width = clamp((range[1] - range[0]) * Math.exp(movementX / 300), 10, 8 * STUDY.bright);
       const level = (range[0] + range[1]) / 2 + (movementY * width) / 400;
       range.splice(0, 2, level - width / 2, level + width / 2);
     } else if (tile.box) {
@@ -142,7 +142,7 @@ const Images = (() => {
 
   function describe() {
     const [[low, high], index, count] = [windowOf(hovered), state.position[axis()], shape()[axis()]];
-    const share = (value) => Math.round((100 * value) / STUDY.white);
+    const share = (value) => Math.round((100 * value) / STUDY.bright);
     const range = heart() ? `${share(low)} to ${share(high)}% of peak` : `W ${Math.round(high - low)} L ${Math.round((low + high) / 2)}`;
     byId("readout").textContent = `Slice ${index + 1}/${count} · ${range} · ${state.zoom.toFixed(1)}×`;
     Object.assign(byId("slice"), { max: count - 1, value: index });
@@ -160,18 +160,22 @@ const Images = (() => {
     arrange();
   };
   const nextView = whenShown(() => choose(view() + 1 < views().length ? view() + 1 : -1));
-  const reset = whenShown(() => show(sides));
+  const reset = whenShown(() => {
+    state = null;
+    show(sides);
+  });
   const nextScale = whenShown(() => {
     const names = [...(heart() ? ["Colour"] : []), "Grey", "Inverse"];
     scale = names[(names.indexOf(scale) + 1) % names.length];
     draw();
   });
 
+  // The zoom and the colour scale last from case to case.
   function show(given) {
     sides = given;
     scale ??= heart() ? "Colour" : "Grey";
     const windows = sides[0].map(() => [...STUDY.window]);
-    state = { position: shape().map((size) => size >> 1), windows, zoom: heart() ? 1.15 : 1, pan: [0, 0] };
+    state = { position: shape().map((size) => size >> 1), windows, zoom: state?.zoom ?? (heart() ? 1.2 : 1), pan: [0, 0] };
     arrange();
   }
 

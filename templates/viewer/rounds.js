@@ -26,7 +26,7 @@ const Rounds = (() => {
   }
 
   function list(open) {
-    const next = STUDY.rounds.find((round) => !finished(round));
+    const next = STUDY.rounds.find((round) => !finished(round) && (round.number || !STUDY.rounds.slice(1).some(begun)));
     const rows = STUDY.rounds.map((round) => {
       const wait = obstacle(round);
       const action = wait ? "Start early" : finished(round) ? "Review" : begun(round) ? "Continue" : "Start";
