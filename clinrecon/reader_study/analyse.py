@@ -94,7 +94,6 @@ def _joined(readings: Readings, about: About | None, run: RunDirectory, table: P
     if about is None:
         if len(record.conditions) == 1:
             rows = rows.assign(condition=rows["condition"].replace("", next(iter(record.conditions))))
-        rows = rows.assign(condition=rows["condition"].where(rows["modality"] != REFERENCE, ""))
         for column, known in (("modality", record.methods), ("condition", record.conditions)):
             for each in set(rows.loc[rows["modality"] != REFERENCE, column]) - set(known):
                 raise InputError(f"the run has no {column} '{each}'", f"{suggest(each, known)} {elsewhere}", table)

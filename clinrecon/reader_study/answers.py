@@ -78,10 +78,12 @@ def _from_viewer(path: Path, key: Key) -> Iterator[Answer]:
     if saved.export != key.export:
         raise _other_export(path)
     for read in saved.reads:
-        times = _time(read.opened), _time(read.changed), read.seconds
+        times = _time(read.opened), _time(read.changed), round(read.seconds, 1)
         for field, value in (read.answers | {COMMENT: read.comment}).items():
             if given := value.strip() if isinstance(value, str) else "" if value is None else json.dumps(value):
-                yield Answer(read.code, field, given, str(path), *times, scripted=saved.scripted)
+                yield Answer(
+                    read.code, field, given.replace("\0", " ").strip(), str(path), *times, scripted=saved.scripted
+                )
 
 
 def _from_sheet(path: Path, sheet: str, key: Key, *, named: bool) -> Iterator[Answer]:
@@ -95,7 +97,7 @@ def _from_sheet(path: Path, sheet: str, key: Key, *, named: bool) -> Iterator[An
         if column not in about.values()
     }
     codes = ["".join(code.split()).upper() for code in table[about["code"]]]
-    if codes and not items.keys() & codes:
+    if any(codes) and not items.keys() & codes:
         raise _other_export(path)
     for number, code, row in zip(table.index, codes, table.to_dict("records"), strict=True):
         stated = {name: row[column] for name, column in about.items()}

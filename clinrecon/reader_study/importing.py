@@ -22,7 +22,7 @@ class Imported:
 
     Attributes:
         progress: By reader, the answers in use and those expected.
-        problems: A line for each file that could not be read, and for each invalid or conflicting score.
+        problems: A line for each file that could not be read, each invalid score in these files, and each conflict.
         run: The run directory that the images came from.
     """
 
@@ -46,6 +46,7 @@ def import_scores(
     loaded = Key.load(key)
     path = _destination(out, key)
     answers, unread = _earlier(path, loaded), []
+    known = len(answers)
     priority = 1 + max((each.priority for each in answers), default=0)
     preferred = {each.resolve() for each in returned_files(prefer)}
     own = {key.resolve(), path.resolve(), path.with_suffix(ABOUT_SUFFIX).resolve()}
@@ -69,7 +70,9 @@ def import_scores(
     write_table(path, table)
     used = Counter(score.item.reader for score in scores if score.item and score.status == "used")
     progress = {reader: (used[reader], asked) for reader, asked in about.asked.items()}
-    problems = [f"Not read: {error}" for error in unread] + [_named(score) for score in scores if score.problem]
+    sent = {(each.code, each.field) for each in answers[known:]}
+    named = [each for each in scores if each.status == "conflict" or (each.answer.code, each.answer.field) in sent]
+    problems = [f"Not read: {error}" for error in unread] + [_named(score) for score in named if score.problem]
     return Imported(path, table, progress, problems, Path(loaded.run))
 
 
@@ -102,5 +105,5 @@ def _earlier(path: Path, key: Key) -> list[Answer]:
 
 def _named(score: Score) -> str:
     answer, reader = score.answer, f"reader {score.item.reader}, " if score.item else ""
-    place = f"{reader}code {answer.code or 'missing'}, {answer.field}"
+    place = f"{reader}code {answer.code!r}, {answer.field!r}"
     return f"{score.status.capitalize()}: {answer.source}: {place} is {answer.given!r}: {score.problem}."

@@ -69,6 +69,9 @@ def write_report(
     record = run.read_record()
     readers, date = _readers(run) if record.command == "readers" or run.readings_record.exists() else (None, "")
     if readers and record.command == "readers":
+        if analysis not in (None, AnalysisSettings()):
+            fix = "Run 'clinrecon readers analyse' again with other options."
+            raise InputError("a reader study does not take these settings", fix, root)
         report = reader_report(readers, record.name, date)
         return _publish(run, report, readers.comparisons, readers.readings.coded(), readers, templates)
     last = last_analysis(run, record)

@@ -58,6 +58,7 @@ def test_imported_scores_join_the_run_and_survive_a_new_report(tmp_path):
     assert len(result.comparisons) == len(own) + len(found)
     for phrase in ("Scripted scores", "margins.auc from unset to 0.05", "planned washout", "check on blinding"):
         assert phrase in result.verdict
+    assert result.comparisons["note"].str.contains("Scripted").sum() == len(found)
     pages, text = shareable(root)
     assert all("Scripted scores, not human readings" in page for page in pages)
     assert all(title in text for title in ("ROC curves", "Agreement of readers with themselves"))

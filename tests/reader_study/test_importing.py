@@ -100,7 +100,7 @@ def test_an_invalid_score_is_named_and_kept(send, column, given, problem):
     assert result.problems
     assert all("a.csv, row 4" in line and problem in line for line in result.problems)
     again = send({"b.json": viewer_file(KEY, "Zorn")})
-    assert again.problems == result.problems
+    assert (again.problems, (again.table["status"] == "invalid").sum()) == ([], len(result.problems))
     assert again.table.loc[again.table["status"] == "invalid", "rating"].isna().all()
 
 

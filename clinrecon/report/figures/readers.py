@@ -1,6 +1,7 @@
 """ROC curves, and ratings as stacked bars."""
 
 from collections.abc import Mapping, Sequence
+from textwrap import fill
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
@@ -38,9 +39,9 @@ def roc_curves(grid: Mapping[str, Sequence[tuple[Series, Sequence[Array]]]]) -> 
 @drawing
 def stacked_bars(bars: Sequence[tuple[str, Array]], levels: Sequence[str], *, direction: int) -> Figure:
     """A bar per arm, of the shares of ``levels``. ``direction`` is 1 if the last level is best, -1 if worst, or 0."""
-    names, levels = [shortened(name, 34) for name, _ in bars], [shortened(each, 24) for each in levels]
-    columns = min(len(levels), int(WIDTH / (0.45 + 0.06 * max(map(len, levels)))))
-    top = 0.12 + 0.17 * -(-len(levels) // columns)
+    names = [shortened(name, 34) for name, _ in bars]
+    labels = [" " + fill(shortened(each, 40), 100 // len(levels) - 3, subsequent_indent=" ") for each in levels]
+    top = 0.3 + 0.12 * max(each.count("\n") for each in labels)
     height, left = top + 0.42 + 0.27 * len(bars), 0.2 + 0.068 * max(map(len, names))
     figure = Figure((WIDTH, height))
     axes = figure.add_axes((left / WIDTH, 0.42 / height, 1 - (left + 0.2) / WIDTH, 0.27 * len(bars) / height))
@@ -58,8 +59,14 @@ def stacked_bars(bars: Sequence[tuple[str, Array]], levels: Sequence[str], *, di
     axes.spines["left"].set_visible(False)
     axes.set(xlim=(0, 100), ylim=(len(bars) - 0.5, -0.5), xlabel="Share of readings (%)")
     handles = [Patch(facecolor=colour, edgecolor=GREY, linewidth=0.3) for colour in colours]
-    labels = [" " + each for each in levels]
     figure.legend(
-        handles, labels, loc="upper center", ncols=columns, handlelength=1, handletextpad=0.2, borderaxespad=0
+        handles,
+        labels,
+        loc="upper center",
+        ncols=len(levels),
+        columnspacing=1,
+        handlelength=1,
+        handletextpad=0.2,
+        borderaxespad=0,
     )
     return figure

@@ -39,7 +39,7 @@ def _by_arm(results: ReaderResults, arms: dict[tuple[Grid, Arm], list[Figures | 
         threshold, widest = grid.question.threshold, next(filter(None, found))
         counts = [len(set(widest.subjects[widest.truth == each])) for each in (1, 0)]
         name = Cell(topic(results, grid), "" if threshold is None else f"called from {threshold:g}")
-        estimates = [estimate_cell(each and arm_estimate(each, 0, level)) for each in found]
+        estimates = [estimate_cell(arm_estimate(each, 0, level) if each else None) for each in found]
         body.append(cells(name, arm_name(results, arm), len(widest.readers), *counts, *estimates))
     columns = ["Question", "Arm", "Readers", "Diseased", "Normal", "AUC", "Sensitivity", "Specificity"]
     caption = (
@@ -49,12 +49,10 @@ def _by_arm(results: ReaderResults, arms: dict[tuple[Grid, Arm], list[Figures | 
 
 
 def _curves(results: ReaderResults, alone: dict[tuple[Grid, Arm], Figures]) -> Iterator[Block]:
-    methods = list(dict.fromkeys([results.reference, *results.readings.names("modality")]))
-
     def drawn(arm: Arm, found: Figures, side: int) -> tuple[Series, list]:
         curves = [roc_curve(row, found.truth, found.subjects) for row in found.values[side]]
         label = f"{shortened(arm_name(results, arm._replace(condition='')), 16)}, AUC {found.panels[side].mean:.3f}"
-        return Series(label, methods.index(arm.method), mean_curve(curves)), curves
+        return Series(label, results.methods.index(arm.method), mean_curve(curves)), curves
 
     grid = {
         contrast_name(results, each): [drawn(arm, each.figures, side) for side, arm in enumerate(each.arms)]

@@ -49,7 +49,7 @@ def agreement(results: ReaderResults) -> Iterator[Block]:
 
 
 def _cell(results: ReaderResults, coefficient: Coefficient | None) -> Cell:
-    return short_cell(coefficient and coefficient.estimate(1 - results.settings.alpha))
+    return short_cell(coefficient.estimate(1 - results.settings.alpha) if coefficient else None)
 
 
 def _twice(results: ReaderResults, result: Twice) -> list[Cell]:

@@ -8,15 +8,15 @@ from clinrecon.core.record import AnalysisRecord
 from clinrecon.core.text import counted
 from clinrecon.report.caveats import changes
 from clinrecon.report.context import Context
-from clinrecon.report.model import Block, Items, Report, Section, Text
+from clinrecon.report.model import Block, Items, Report, Section
 from clinrecon.report.readers import summary
 from clinrecon.report.readers.accuracy import accuracy
 from clinrecon.report.readers.agreement import agreement
 from clinrecon.report.readers.methods import methods, readings
 from clinrecon.report.readers.planning import planning
 from clinrecon.report.readers.ratings import ratings
-from clinrecon.report.wording import DOT
-from clinrecon.stats.readers.analysis import ReaderResults
+from clinrecon.report.wording import DOT, tone
+from clinrecon.stats.readers.analysis import SCRIPTED, ReaderResults
 from clinrecon.stats.readers.store import DatedAnalysis
 
 _PARTS = {
@@ -52,7 +52,7 @@ def _sections(results: ReaderResults) -> list[Section]:
 
 
 def _marks(results: ReaderResults) -> list[str]:
-    return [summary.SCRIPTED] * results.readings.scripted
+    return [SCRIPTED] * results.readings.scripted
 
 
 def reader_report(results: ReaderResults, title: str, date: str) -> Report:
@@ -67,6 +67,10 @@ def reader_study(context: Context) -> Section:
     """The section of a run's report. Where the run measured nothing, the verdict is on page one instead."""
     if (results := context.readers) is None:
         return Section("Reader study")
+    # In the run's order, each method keeps its colour.
+    results = replace(
+        results, methods=list(dict.fromkeys([results.reference, *context.study.methods, *results.methods]))
+    )
     blocks = [block for section in _sections(results) for block in section.blocks]
     return Section("Reader study", [*(_opening(results) if context.analysis.comparisons else []), *blocks])
 
@@ -76,6 +80,8 @@ def joined(report: Report, context: Context) -> Report:
     if (results := context.readers) is None:
         return report
     first, *rest = report.sections
-    pointer = Text(f"{summary.statement(results).headline}. See Reader study.", "Readers")
+    verdict = summary.statement(results)
+    harm = f" {verdict.text}" * any(tone(row) == "bad" for row in results.comparisons)
+    pointer = Items([f"{verdict.headline}.{harm} See Reader study."], "Readers")
     blocks = [first.blocks[0], pointer, *first.blocks[1:]] if context.analysis.comparisons else _opening(results)
     return replace(report, marks=[*report.marks, *_marks(results)], sections=[Section(first.title, blocks), *rest])

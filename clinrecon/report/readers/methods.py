@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
-
 from clinrecon.core.text import counted
 from clinrecon.report.model import Block, Items, Table, Text, cells
 from clinrecon.report.readers.names import arm_name
@@ -32,10 +30,10 @@ def readings(results: ReaderResults) -> Iterator[Block]:
     table = results.readings.table
     reads = table.drop_duplicates(["condition", "modality", "against", "reader", "stratum", "case", "repeat"])
     timed, body = bool(reads["seconds"].notna().any()), []
-    for key, rows in reads.groupby(["against", "condition", "modality"]):
-        arm, first = Arm(*key[1:], key[0]), rows[~rows["repeat"]]  # type: ignore[arg-type]
+    for _, rows in reads.groupby(["against", "condition", "modality"]):
+        arm, first = Arm(*rows[["condition", "modality", "against"]].iloc[0]), rows[~rows["repeat"]]
         counts = first["reader"].nunique(), first["subject"].nunique(), len(first), len(rows) - len(first)
-        seconds = [number(pd.Series(rows["seconds"].dropna()).median(), 1)] * timed
+        seconds = [number(rows["seconds"].dropna().median(), 1)] * timed
         body.append(cells(arm_name(results, arm) + ", side by side" * bool(arm.against), *counts, *seconds))
     columns = ["Arm", "Readers", "Subjects", "Readings", "Repeats", *["Median seconds"] * timed]
     yield Table("readers_readings", "What was read", "Readers are named by codes throughout.", columns, body)

@@ -37,11 +37,13 @@ def endpoint(results: ReaderResults, grid: Grid, merit: str) -> str:
     return MERITS[merit] + f" for {topic(results, grid)}" * (len(results.readings.grids) > 1)
 
 
-def arm_name(results: ReaderResults, arm: Arm) -> str:
+def arm_name(results: ReaderResults, arm: Arm, *, prose: bool = False) -> str:
     """A study's only condition goes without saying, and a method that is a bare number is called a modality."""
     several = len({each.condition for grid in results.readings.grids for each in grid.first} - {""}) > 1
     method = f"modality {arm.method}" if arm.method.isdigit() else arm.method
-    return f"{arm.condition}{DOT}{method}" if several and arm.condition else method
+    if not (several and arm.condition):
+        return method
+    return f"{method} at {arm.condition}" if prose else f"{arm.condition}{DOT}{method}"
 
 
 def reference_name(results: ReaderResults) -> str:

@@ -1,5 +1,6 @@
 """Ratings and preferences: how they are spread, and how often an arm was rated above or below the reference."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -29,7 +30,8 @@ def _level(question: Question, level: float) -> str:
     if question.kind != "preference":
         return f"{level:g} {question.labels.get(level, '')}".strip()
     strength = "much " * (abs(level) == question.levels[-1] and len(question.levels) > 3)
-    return "No preference" if level == 0 else f"{'Method' if level > 0 else 'Reference'} {strength}better"
+    words = f"{'Method' if level > 0 else 'Reference'} {strength}better"
+    return "No preference" if level == 0 else words + f" ({math.ceil(abs(level))})" * (len(question.levels) > 5)
 
 
 def _bars(results: ReaderResults, grid: Grid) -> Figure:
@@ -59,7 +61,7 @@ def _table(results: ReaderResults) -> Iterator[Block]:
         ]
         shares = [Cell(f"{share:.0%}", order=share) for share in level_shares(signs, found.subjects, (1, 0, -1))]
         test = difference_test(found.by_order())[0]
-        estimate = short_cell(Estimate(test.estimate, *np.clip(test.interval(level), -1, 1)), signed=True)
+        estimate = short_cell(Estimate(test.estimate, *test.interval(level)), signed=True)
         body.append(
             cells(topic(results, each.grid), arm_name(results, each.arms[0]), *means, *shares, estimate, p_cell(test.p))
         )

@@ -8,14 +8,13 @@ import numpy as np
 from clinrecon.core.text import counted
 from clinrecon.report.figures.forest import Line, forest
 from clinrecon.report.model import Block, Cell, Figure, Items, Table, Tone, Verdict, cells
-from clinrecon.report.readers.names import arm_name, ci, effect, effect_cell, endpoint, ends, reference_name
+from clinrecon.report.readers.names import arm_name, ci, effect, effect_cell, endpoint, ends, reference_name, topic
 from clinrecon.report.statement import CLAIMS, NOT_SAME
 from clinrecon.report.wording import NONE, listed, number, p_cell, p_phrase, percent, sentence, tone
 from clinrecon.stats.readers.analysis import Contrast, ReaderResults
 from clinrecon.stats.readers.figures import merits
 from clinrecon.stats.verdicts import ACCEPTED, INCONCLUSIVE, WITHHELD
 
-SCRIPTED = "Scripted scores, not human readings"
 _MOST_LINES = 14
 _INTERCHANGE = {"non-inferior": "interchangeable", "inferior": "not interchangeable"}
 
@@ -33,7 +32,11 @@ def _claim(results: ReaderResults, contrast: Contrast) -> str:
         row.verdict, "Inconclusive: the readings do not show that {arm} " + aim + " {other} on {endpoint}"
     )
     about = endpoint(results, contrast.grid, row.metric)
-    return template.format(arm=arm_name(results, contrast.arms[0]), other=reference_name(results), endpoint=about)
+    other = reference_name(results) if row.reference == results.reference else row.reference
+    if row.metric == "interchangeability" and row.margin:
+        template = template.replace("non-inferior to", "interchangeable with")
+        template, about = template.replace("inferior to", "not interchangeable with"), topic(results, contrast.grid)
+    return template.format(arm=arm_name(results, contrast.arms[0], prose=True), other=other, endpoint=about)
 
 
 def _evidence(results: ReaderResults, contrast: Contrast) -> str:
@@ -68,7 +71,7 @@ def statement(results: ReaderResults) -> Verdict:
         headline, text = _claim(results, lead[0]), [_evidence(results, lead[0])]
     else:
         counts = listed(f"{count} {word}" for word, count in Counter(row.verdict for row in rows).most_common())
-        headline = f"Of {len(rows)} comparisons with {reference_name(results)}: {counts}"
+        headline = f"Of {len(rows)} main comparisons with {reference_name(results)}: {counts}"
         text = [f"{_claim(results, each)}." for each in lead if tone(each.row) != "open"]
         text = text if len(text) <= 6 else []
     worse = [f"{_claim(results, each)}" for each in results.contrasts if each not in lead and tone(each.row) == "bad"]

@@ -23,6 +23,8 @@ from clinrecon.stats.settings import AnalysisSettings
 from clinrecon.stats.user_table import respelled
 from clinrecon.stats.verdicts import ACCEPTED, IDENTICAL, INCONCLUSIVE, WITHHELD, statistical_verdict
 
+SCRIPTED = "Scripted scores, not human readings"
+
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
@@ -36,17 +38,28 @@ class Contrast:
 
 @dataclass(frozen=True, eq=False)
 class ReaderResults:
-    """``readings`` has the questions as the settings changed them, and ``notes`` say what the settings did."""
+    """A reader study with its comparisons.
+
+    Attributes:
+        readings: With the questions as the settings changed them.
+        methods: The reference first.
+        notes: What a reader of the report should know about the settings.
+    """
 
     readings: Readings
     settings: ReaderAnalysis
-    reference: str
+    methods: list[str]
     contrasts: list[Contrast]
     notes: list[str]
 
     @property
+    def reference(self) -> str:
+        return self.methods[0]
+
+    @property
     def comparisons(self) -> list[Comparison]:
-        return [each.row for each in self.contrasts]
+        """The rows for ``comparisons.csv``, each of which says if its scores were scripted."""
+        return [each.row.noting(f"{SCRIPTED}." * self.readings.scripted) for each in self.contrasts]
 
     def of(self, *metrics: Merit) -> list[Contrast]:
         return [each for each in self.contrasts if each.row.metric in metrics]
@@ -70,8 +83,16 @@ def analyse_readings(readings: Readings, settings: ReaderAnalysis, where: str | 
         for each, row in zip(contrasts, rows, strict=True)
     ]
     used = {_margin_name(each.grid, each.row.metric, margins) for each in contrasts}
-    unused = [f"The margin for '{name}' applies to no comparison." for name in margins if name not in used]
-    return ReaderResults(readings, settings, reference, judged, unused)
+    notes = [f"The margin for '{name}' applies to no comparison." for name in margins if name not in used]
+    compared = {(each.grid, each.arms[0]) for each in contrasts}
+    notes += [
+        f"{' '.join(filter(None, arm))} has no readings of the reference to be compared with on {grid.question.name}."
+        for grid in readings.grids
+        for arm in grid.first
+        if arm.method != reference and (grid, arm) not in compared
+    ]
+    methods = list(dict.fromkeys([reference, *readings.names("modality")]))
+    return ReaderResults(readings, settings, methods, judged, notes)
 
 
 def _margin_name(grid: Grid, merit: str, margins: dict[str, float]) -> str:
@@ -141,9 +162,9 @@ def _compare(grid: Grid, merit: Merit, arms: tuple[Arm, Arm], margin: float | No
     test, widened = difference_test(found)
     if widened:
         row = row.noting("The subjects hardly vary in this difference, so the interval allows for rare ones who would.")
-    low, high = test.interval(1 - alpha)
+    (low, high), same = test.interval(1 - alpha), np.array_equal(found.values[0], found.values[1], equal_nan=True)
     row = replace(row, estimate=test.estimate, ci_low=low, ci_high=high, p=test.p, df=test.df)
-    row = replace(row, statistic=test.df and test.statistic**2, constant=np.array_equal(*found.values, equal_nan=True))
+    row = replace(row, statistic=test.df and test.statistic**2, constant=same)
     return Contrast(against_margin(row, test, alpha), grid, arms, found)
 
 

@@ -56,21 +56,20 @@ def unseen(estimate: float, subjects: int, step: float) -> Inference:
 def difference_test(figures: Figures) -> tuple[Inference, bool]:
     """The test of the first arm minus the second, and whether it had to be widened to cover ``unseen`` subjects."""
     model = orh(figures.difference, fixed=figures.fixed)
-    bound = unseen(round(figures.difference.mean, 14), figures.independent, figures.step)
-    if model is None:
-        return bound, True
-    if figures.discordant >= FEW_DISCORDANT:
-        return model, False
+    tests = [model] if model else []
+    if widened := model is None or figures.discordant < FEW_DISCORDANT:
+        tests.append(unseen(round(figures.difference.mean, 14), figures.independent, figures.step))
+    most = math.inf if figures.merit == "rating" else 1.0
 
     def tails(shift: float) -> tuple[float, float]:
-        above, below = map(max, model.tails(shift), bound.tails(shift))
-        return above, below
+        above, below = zip(*(test.tails(shift) for test in tests), strict=True)
+        return max(above), max(below)
 
     def interval(level: float) -> tuple[float, float]:
-        lows, highs = zip(model.interval(level), bound.interval(level), strict=True)
-        return min(lows), max(highs)
+        lows, highs = zip(*(test.interval(level) for test in tests), strict=True)
+        return max(min(lows), -most), min(max(highs), most)
 
-    return replace(model, p=max(model.p, bound.p), tails=tails, interval=interval), True
+    return replace(tests[0], p=max(test.p for test in tests), tails=tails, interval=interval), widened
 
 
 def arm_estimate(figures: Figures, arm: int, level: float) -> Estimate:

@@ -1,5 +1,6 @@
 """Readers' scores, and their arrangement by arm, reader and case."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -8,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from clinrecon.core.hashing import digest
 from clinrecon.core.metrics import Direction
 from clinrecon.core.volume import Array
 from clinrecon.stats.user_table import natural_order
@@ -112,7 +114,12 @@ class Readings:
 
     @cached_property
     def reader_codes(self) -> dict[str, str]:
-        return {name: f"R{number}" for number, name in enumerate(self.names("reader"), 1)}
+        """Numbered readers keep their order. Names do not, since colleagues could tell them from it."""
+        names = self.names("reader")
+        if not all(re.fullmatch(r"(r|reader)?[\W_]*(\d+|[a-z])", name.lower()) for name in names):
+            ratings = self.table.groupby("reader")["rating"]
+            names.sort(key=lambda name: digest(sorted(ratings.get_group(name))))
+        return {name: f"R{number}" for number, name in enumerate(names, 1)}
 
     def coded(self) -> pd.DataFrame:
         """The table with codes in place of the names of readers, cases and subjects."""

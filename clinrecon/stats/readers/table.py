@@ -45,6 +45,8 @@ def plain_readings(table: pd.DataFrame, *, decimal: Decimal | None = None) -> Re
     """From the text that ``read_table`` gives. ``decimal`` is the decimal mark, where the table leaves it open."""
     columns = {role: require_column(table, *names) for role, names in _NEEDED.items()}
     columns |= {role: column for role, names in _OPTIONAL.items() if (column := find_column(table, *names))}
+    labels = table[columns["reader"]] + table[columns["modality"]] + table[columns["case"]]
+    table = table[~labels.str.lower().str.strip(" :").isin(["total", "sum", "mean", "average"])]
     rows = pd.DataFrame({role: one_spelling(table[column]) for role, column in columns.items()})
     states = [table[column].str.lower() for name in ("stratum", *STRATA) if (column := find_column(table, name))]
     rows["stratum"] = [" ".join(filter(None, each)) for each in zip(*states, strict=True)] if states else ""
@@ -59,6 +61,8 @@ def plain_readings(table: pd.DataFrame, *, decimal: Decimal | None = None) -> Re
             raise InputError(f"the {role} holds a control character", "Type it again.", locate(table, row))
     if columns.get("subject", columns["case"]) == columns["case"]:
         rows["subject"] = rows["case"]
+    elif rows["modality"].nunique() > 1 == rows.groupby(["subject", "case"])["modality"].nunique().max():
+        rows["case"] = rows["subject"]  # Names that no two modalities share are those of files, and cannot pair.
     else:
         rows["case"] = rows["subject"] + " / " + rows["case"]
     rows["truth"] = _one_truth(rows, table)

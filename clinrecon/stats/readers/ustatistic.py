@@ -18,7 +18,7 @@ def u_variance(ratings: Array, truth: Array) -> tuple[float, float]:
     diseased, normal = ratings[..., truth == 1, None], ratings[..., None, truth == 0]
     wins = (diseased > normal).view(np.int8) - (diseased < normal).view(np.int8)
     gain = wins[0] - wins[1]
-    squares = {(): float(gain.sum()) ** 2 / gain.size}
+    squares: dict[tuple[int, ...], float] = {(): float(gain.sum()) ** 2 / gain.size}
     variance = doubt = 0.0
     # An analysis of variance of the pairs' outcomes, by reader, diseased case and normal case.
     for kept in (axes for count in (1, 2, 3) for axes in combinations(range(3), count)):
