@@ -2,8 +2,9 @@
 
 Needs the `bart` program and `pip install sigpy`. BART runs a process for each slice, on as many cores as torch uses;
 its files are written beforehand. SigPy is timed on two slices and scaled, since it is much slower. All three solve
-with the same maps. Each peer gets its best regularisation for a middle slice; clinrecon keeps its default, and takes
-the fewest steps that match the better peer's PSNR.
+with the same maps. On a middle slice each peer gets its best regularisation, and BART the fewest steps that come
+within 0.1 dB of its default 30. clinrecon keeps its default regularisation, and takes the fewest steps that match both
+peers' PSNR. SLICES=4 in the environment gives a quick run.
 """
 
 import os
@@ -73,8 +74,8 @@ def wavelet_race(folder: Path, acquired: Acquisition, truth: np.ndarray) -> None
     def psnr(images: np.ndarray, slices=ALL) -> float:
         return -10 * np.log10(np.mean((np.abs(images).reshape(-1, SIDE, SIDE) - truth[slices]) ** 2))
 
-    def pics(weight: float, slices=ALL) -> float:
-        bart(folder, f"pics -S -e -l1 -r{weight} -i{PEER_STEPS} k# m# x#", slices)
+    def pics(weight: float, steps: int, slices=ALL) -> float:
+        bart(folder, f"pics -S -l1 -r{weight} -i{steps} k# m# x#", slices)
         return psnr(load(folder, "x", slices), slices)
 
     def theirs(weight: float, index: int) -> np.ndarray:
@@ -88,16 +89,16 @@ def wavelet_race(folder: Path, acquired: Acquisition, truth: np.ndarray) -> None
     weights = (0.001, 0.002, 0.004, 0.008, 0.016)
     best = max(weights, key=lambda weight: psnr(theirs(weight, MIDDLE[0]), MIDDLE[:1]))
     images, seconds = sigpy(partial(theirs, best))
-    weight = max(weights, key=lambda weight: pics(weight, MIDDLE[:1]))
-    goal, middle = pics(weight), psnr(images, MIDDLE)
-    for steps in range(8, 60, 2):
-        if psnr(result := ours(steps)) >= goal and psnr(result[MIDDLE], MIDDLE) >= middle:
+    top, weight = max((pics(weight, PEER_STEPS, MIDDLE[:1]), weight) for weight in weights)
+    enough = next((steps for steps in (10, 15, 20) if pics(weight, steps, MIDDLE[:1]) > top - 0.1), PEER_STEPS)
+    goal, middle = pics(weight, enough), psnr(images, MIDDLE)
+    for steps in range(6, 60, 2):
+        there = psnr((result := ours(steps))[MIDDLE], MIDDLE)
+        if psnr(result) >= goal and there >= middle:
             break
-    compare(f"L1-wavelet, {steps} steps against BART's {PEER_STEPS}", lambda: pics(weight), lambda: ours(steps), 1)
+    compare(f"L1-wavelet, {steps} steps against BART's {enough}", lambda: pics(weight, enough), lambda: ours(steps), 1)
     print(f"  PSNR: clinrecon {psnr(result):.2f} dB, BART {goal:.2f} dB (-r{weight})")
-    print(
-        f"  SigPy {seconds:.1f} s; on its slices {middle:.2f} dB (weight {best}), clinrecon {psnr(result[MIDDLE], MIDDLE):.2f} dB"
-    )
+    print(f"  SigPy {seconds:.1f} s; on its slices {middle:.2f} dB (weight {best}), clinrecon {there:.2f} dB")
     start = perf_counter()
     result = ours(L1Wavelet().iterations)
     print(f"  With its default steps: clinrecon {perf_counter() - start:.3f} s, {psnr(result):.2f} dB")

@@ -9,7 +9,7 @@ import numpy as np
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Volume
 from clinrecon.io.dicom import read_dicom
-from clinrecon.io.folders import HDF5, NIFTI, has_suffix, is_dicom
+from clinrecon.io.folders import BART, HDF5, NIFTI, has_suffix, is_dicom
 from clinrecon.io.hdf5 import read_hdf5
 from clinrecon.io.nifti import read_nifti
 
@@ -29,6 +29,8 @@ def read_image(path: Path, channels: Sequence[str] = ("image",), *, series: str 
         return read_nifti(path, channels)
     if path.is_file() and has_suffix(path, HDF5):
         volume = read_hdf5(path, channels)
+    elif has_suffix(path, (".hdr",)) and path.with_suffix(BART[0]).is_file():
+        raise InputError("this is the header of a BART array", "Give the .cfl file beside it.", path)
     elif not (path.is_dir() or is_dicom(path)):
         raise InputError("the file is not NIfTI, DICOM or HDF5", "Convert it to one of them.", path)
     elif len(channels) > 1:

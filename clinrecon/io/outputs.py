@@ -13,9 +13,9 @@ from clinrecon.io.nifti import write_nifti
 def write_image(path: Path, volume: Volume, *, description: str) -> None:
     """NIfTI, fastMRI-style HDF5, or else a folder with a DICOM series, or with a subfolder for each channel's."""
     if has_suffix(path, NIFTI + HDF5):
-        return (write_nifti if has_suffix(path, NIFTI) else write_hdf5)(path, volume)
+        (write_nifti if has_suffix(path, NIFTI) else write_hdf5)(path, volume)
+        return
     study, frame = new_uid(), new_uid()
     for number, channel in enumerate(volume.channels, 1):
         label = SeriesLabel(description=description, number=number, study_uid=study, frame_uid=frame)
         write_mr(path / channel if len(volume.channels) > 1 else path, volume.select([channel]), label=label)
-    return None

@@ -1,6 +1,6 @@
 """``clinrecon reconstruct`` and ``clinrecon segment``: one stage on one case, as a study would run it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -55,13 +55,15 @@ def reconstruct(
     ``scanner`` and ``matrix`` describe the camera of projections. Returns sentences on how raw k-space was read.
     """
     if (raw := holds_kspace(path)) is None and has_suffix(path, NUMPY + BART + MRD):
-        raise InputError(
-            "the file is missing, truncated or not an array of numbers", "Check the path, or save it again.", path
-        )
-    counts = has_suffix(path, SUFFIXES) and not raw
-    _check_output(out, NIFTI + DICOM + HDF5 * (not counts))
+        cause = "the file is missing, truncated or not an array of numbers"
+        raise InputError(cause, "Check the path, or save it again.", path)
     schema: Any = AnyMethod
     chosen: Method = load_document(method, schema, overrides)
+    counts = has_suffix(path, SUFFIXES) and not raw
+    spect = counts or chosen.modalities == ("spect",)
+    if raw and spect:
+        raise InputError(f"{chosen.type} does not reconstruct MRI k-space", "Use --method l1_wavelet.", path)
+    _check_output(out, NIFTI + DICOM + HDF5 * (not spect))
     condition = {key: value for key, value in condition.items() if value is not None}
     allowed = (SpectCondition if counts else MriCondition).model_fields.keys() - ({"phase", "coils"} if raw else set())
     stray = [key for key in condition if key not in allowed]
@@ -71,22 +73,25 @@ def reconstruct(
     if counts:
         camera = Camera(load_scanner(scanner), matrix, device=default_device().type)
         image = _from_projections(path, chosen, load_document(condition, SpectCondition), camera, seed, precision)
-        (write_nm if has_suffix(out, DICOM) else write_nifti)(out, image)
-        return []
-    if "mri" not in (chosen.modalities or ["mri"]):
-        raise InputError(f"{chosen.type} is not an MRI method", "Use one, such as --method l1_wavelet.", path)
-    run = partial(_from_mri, path, chosen, load_document(condition, MriCondition), seed, precision)
-    if not raw:
-        write_image(out, run(Source(path).read()), description=chosen.type)
-        return []
+    else:
+        run = partial(_from_scan, path, chosen, load_document(condition, MriCondition), seed, precision)
+        if raw:
+            return _each_volume(path, out, run, chosen.type)
+        image = run(Source(path).read())
+    (write_nm if spect and has_suffix(out, DICOM) else partial(write_image, description=chosen.type))(out, image)
+    return []
+
+
+def _each_volume(path: Path, out: Path, run: Callable[[Acquisition], Volume], description: str) -> list[str]:
+    """Reconstruct a raw file's volumes apart, since each may have its own sampling, and write them as channels."""
     volumes = read_kspace(path)
-    scans = [as_acquisition(volume, path) for volume in volumes]
+    scans, oriented = [as_acquisition(volume, path) for volume in volumes], volumes[0].oriented
     images = [run(scan) for scan in scans]
     if not all(image.same_grid(images[0]) for image in images):
         raise InputError("the file's volumes lie on different grids", "Give each its own file.", path)
     image = Volume.stack({f"volume{n}": image.data[0] for n, image in enumerate(images, 1)}, images[0].affine)
-    write_image(out, image, description=chosen.type + ", orientation unknown" * (not volumes[0].oriented))
-    return _as_read(scans, oriented=volumes[0].oriented)
+    write_image(out, image, description=description + ", orientation unknown" * (not oriented))
+    return _as_read(scans, oriented=oriented)
 
 
 def _as_read(scans: Sequence[Acquisition], *, oriented: bool) -> list[str]:
@@ -109,7 +114,7 @@ def _from_projections(
     return method.reconstruct(Job(_ready(method, case), lambda: acquired, lambda: data.image, precision))
 
 
-def _from_mri(
+def _from_scan(
     path: Path, method: Method, settings: MriCondition, seed: int, precision: Precision, given: Acquisition | Volume
 ) -> Volume:
     image = given.image if isinstance(given, Acquisition) else given

@@ -204,6 +204,7 @@ def test_npy_layouts(tmp_path):
         (kspace[0].transpose(1, 2, 0), "does not end in rows"),
         (np.fft.ifftshift(kspace, (2, 3)), "not in the middle"),
         (kspace * np.nan, "NaN"),
+        (kspace * 1e25, "largest k-space sample"),
         (kspace * 0, "only zeros"),
         (kspace * (np.arange(40) % 2 == np.arange(2)[:, None, None, None]), "different points"),
         (np.array([{}]), "not a NumPy array"),

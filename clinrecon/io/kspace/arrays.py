@@ -2,6 +2,7 @@
 
 from math import prod
 from pathlib import Path
+from tokenize import TokenError
 
 import numpy as np
 
@@ -74,7 +75,7 @@ def _mapped(path: Path) -> Array:
     """The array, unread. Mapping fails if the header claims more than the file holds."""
     try:
         return np.lib.format.open_memmap(path, mode="r")
-    except (OSError, ValueError, OverflowError):
+    except (OSError, ValueError, OverflowError, SyntaxError, TokenError):
         raise InputError("the file is truncated or is not a NumPy array of numbers", "Save it again.", path) from None
 
 

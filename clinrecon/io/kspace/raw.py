@@ -35,10 +35,18 @@ class RawKspace:
         if not self.kspace.size or coils > _MOST_COILS or min(sides) < _LEAST_SIDE:
             cause = f"k-space of shape {self.kspace.shape} cannot be (slice, coil, row, column)"
             raise InputError(cause, "Store the axes in the format's order.")
-        if not all(np.isfinite(part).all() for part in self.kspace):
-            raise InputError("some k-space samples are NaN or infinite", "Export the data again.")
-        if not self.kspace.any():
-            raise InputError("the k-space holds only zeros", "Export the data again.")
+        _require_numbers(self.kspace)
+
+
+def _require_numbers(kspace: Array) -> None:
+    """The squares of the values must fit single precision."""
+    peak = np.max([np.abs(part).max(initial=0) for part in kspace], initial=0)
+    if not np.isfinite(peak):
+        raise InputError("some k-space samples are NaN or infinite", "Export the data again.")
+    if not peak:
+        raise InputError("the k-space holds only zeros", "Export the data again.")
+    if not 1e-14 < peak < 1e16:
+        raise InputError(f"the largest k-space sample is {peak:.0e}", "Scale the data to within 1e-14 to 1e16.")
 
 
 def to_image(kspace: Array, axes: tuple[int, ...]) -> Array:
@@ -64,8 +72,9 @@ def peakedness(kspace: Array, axis: int) -> float:
 
 def require_centred(kspace: Array, axes: tuple[int, ...], fix: str) -> None:
     """Refuse an array that is plainly not centred Cartesian k-space along all of ``axes``."""
-    if not (kspace.any() and np.isfinite(kspace).all()) or min(kspace.shape[axis] for axis in axes) < 2:
-        return  # RawKspace names these faults.
+    if min(kspace.shape[axis] for axis in axes) < 2:
+        return  # RawKspace names this fault.
+    _require_numbers(kspace)
     peaks = [peakedness(kspace, axis) for axis in axes]
     if min(peaks) < 0.25:
         raise InputError("the origin of k-space is not in the middle of the array", "Centre it, as with fftshift.")
