@@ -14,6 +14,7 @@ conditions:
 methods:
   zero_filled: {type: zero_filled}
   swinmr: {type: swinmr, weights: swinmr-small}
+  cascade: {type: cascade, weights: cascade-small}
   # mine: {type: precomputed, path: DIR}      # DIR/<condition>/<case>.nii.gz
   # mine: {type: python, callable: my_module:reconstruct}
 

@@ -19,7 +19,8 @@ methods:
 
 segmenter: {weights: brats-unet-small}
 
-measures: [psnr_paper, ssim_paper, psnr, ssim, dice, iou]
+# fid downloads Inception v3 (100 MB) once.
+measures: [psnr_paper, ssim_paper, fid, psnr, ssim, dice, iou]
 
 analysis:
   primary: {condition: G1D30, method: swinmr, against: reference, metric: dice, target: WT, margin: 0.02, threshold: 0.90}

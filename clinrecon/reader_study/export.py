@@ -134,8 +134,8 @@ def _prepare(material: Material, scratch: Path, *, progress: bool) -> tuple[Mate
             marked = {name: prepared.regions[q.truth] for name, q in questions.items() if q.truth in prepared.regions}
             cases.append(replace(case, truth=marked | case.truth))
             cut += [case.record.code] * prepared.cut
-            for arm, version in prepared.versions.items():
-                staged[case.record.code, arm] = stage(version, scratch / str(len(staged)))
+            for arm in material.arms:
+                staged[case.record.code, arm] = stage(prepared.versions.pop(arm), scratch / str(len(staged)))
     if not cases:
         cause = f"no case can be read, since {' or '.join(left_out)}"
         raise InputError(cause, "Give each apex and base under perfusion.overrides.", material.run.root)

@@ -68,9 +68,10 @@ def outline(modality: str) -> list[str]:
 def compose(context: Context) -> Report:
     record, study = context.record, context.study
     sections = [SECTIONS[name](context) for name in outline(record.modality)]
+    subjects = study.rows["subject"].nunique() or len({case.subject for case in record.cases if case.images_kept})
     facts = [
         record.modality.upper(),
-        counted(study.rows["subject"].nunique(), "phantom" if record.simulated else "subject"),
+        counted(subjects, "phantom" if record.simulated else "subject"),
         counted(len(study.conditions), "condition") if len(study.conditions) > 1 else "",
         f"{counted(len(study.methods) - 1, 'method')} against {record.reference}" if study.methods[1:] else "",
         record.analyses[-1].date[:10],

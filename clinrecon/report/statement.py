@@ -2,6 +2,7 @@
 
 import math
 
+from clinrecon.core.arm_tables import COST, FID, table_path
 from clinrecon.core.text import counted
 from clinrecon.report.context import Context
 from clinrecon.report.model import Verdict
@@ -184,11 +185,23 @@ def _unjudged(context: Context) -> Verdict:
     return Verdict("No verdict on the primary endpoint", sentence(reason), "open")
 
 
+def _unmeasured(context: Context) -> Verdict:
+    """A study in which no case has a value, by design or by failure."""
+    record = context.record
+    if record.protocol.get("reader_study") is not None and (kept := sum(case.images_kept for case in record.cases)):
+        text = f"The images of {counted(kept, 'case')} are ready for reading. See 'clinrecon readers export'."
+        return Verdict("No verdict until the images are read", text, "open")
+    if any(table_path(context.run, table).is_file() for table in (FID, COST)):
+        text = "The results are in the tables below. A verdict needs a measure with a value for each subject."
+        return Verdict("No verdict: only whole arms were measured", text, "open")
+    return Verdict("No verdict: no case was measured", "Every case failed or was left out.", "open")
+
+
 def statement(context: Context) -> Verdict:
     """The headline and the paragraph that open the report."""
     row, results = context.analysis.primary, sequences(context.analysis.main, sweep_order(context.study))
     if context.study.measurements.empty:
-        return Verdict("No verdict: no case was measured", "Every case failed or was left out.", "open")
+        return _unmeasured(context)
     if row:
         text = " ".join(filter(None, [*_evidence(context, row), *sweep_summary(context, results)]))
         return Verdict(claim(context, row), text, tone(row))

@@ -12,6 +12,8 @@ from clinrecon.stats.study import Study
 from clinrecon.stats.sweep import fixed_sequence, sweep_order
 from clinrecon.stats.verdicts import judge
 
+MOST_FOCUSED = 18
+
 _CLINICAL_FIRST = ("dice", "dice" + AGREEMENT, "defect_size", "defect_extent", "low_uptake_extent")
 
 
@@ -38,9 +40,17 @@ class Analysis:
 
     @property
     def focused(self) -> list[Comparison]:
-        """The focus endpoint's comparisons under every condition; only those with a limit, if any has one."""
+        """The focus endpoint's comparisons under every condition; only those with a limit, if any has one.
+
+        Where there are too many to show, only the declared contrasts and those with the first comparator.
+        """
         rows = [row for row in self.main if row.endpoint._replace(condition="") == self.focus]
-        return [row for row in rows if row.acceptable or row.role == "primary"] or rows
+        if limited := [row for row in rows if row.acceptable or row.role == "primary"]:
+            return limited
+        if len(rows) <= MOST_FOCUSED:
+            return rows
+        declared = {(each.method, each.against) for each in self.study.settings.contrasts}
+        return [row for row in rows if row.reference == rows[0].reference or (row.method, row.reference) in declared]
 
 
 def analyse(study: Study) -> Analysis:

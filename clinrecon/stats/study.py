@@ -164,6 +164,6 @@ class Study:
         """Why no verdict may rest on these arms at this endpoint; empty if one may."""
         record = self.record
         stages = [record.cohort, record.conditions.get(endpoint.condition), *map(record.methods.get, methods)]
-        if endpoint.target not in record.channels:
+        if endpoint.target in record.regions:
             stages.append(record.segmenter)
         return " ".join(dict.fromkeys(stage.withheld for stage in stages if stage and stage.withheld))

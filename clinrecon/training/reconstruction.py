@@ -16,7 +16,7 @@ from clinrecon.networks.refinement import refine, slice_scale
 from clinrecon.networks.weights import WeightsSource
 from clinrecon.training.losses import charbonnier, frequency_charbonnier
 from clinrecon.training.perceptual import Vgg, open_vgg, swinmr_distance
-from clinrecon.training.slices import SliceTask, TrainingCondition, crop, draw_index, reorient
+from clinrecon.training.slices import SliceTask, crop, draw_slice, magnitude, stack_coils
 from clinrecon.training.task import Prepared
 
 
@@ -49,13 +49,18 @@ class Reconstruction(SliceTask):
         examples = []
         for case in cases:
             condition = self.draw_condition(rng)
-            target = reorient(case["slices"][draw_index(case, rng)].float(), rng)
-            given = _zero_filled(condition, target[None], condition.draw_mask(target.shape, rng), rng)[0]
+            image = draw_slice(case, rng)
+            target, size = magnitude(image), image.shape[-2:]
+            kspace = condition.measure(image[None], condition.draw_mask(size, rng), rng)
+            given = resize_centred(zero_fill(kspace[0]), size)
             parts = torch.stack([given, target]) / slice_scale(given)
             if self.loss_coils > 1:
-                parts = torch.cat([parts, simulate_coils(target.shape, self.loss_coils, rng)])
+                # These maps times the target are exactly the measured coil images of the paper's equation 23.
+                measured = image.is_complex()
+                maps = image / target.clamp_min(1e-6) if measured else simulate_coils(size, self.loss_coils, rng)
+                parts = torch.cat([parts, maps])
             examples.append(crop(parts, self.crop, rng))
-        batch = torch.stack(examples)
+        batch = stack_coils(examples)
         return [*batch[:, :2].real.split(1, dim=1), *([batch[:, 2:]] if self.loss_coils > 1 else [])]
 
     def losses(self, output: Tensor, batch: Sequence[Tensor]) -> dict[str, Tensor]:
@@ -76,11 +81,5 @@ class Reconstruction(SliceTask):
         """The unweighted perceptual term."""
         return swinmr_distance(vgg, output, target)
 
-    def reconstruct(
-        self, module: nn.Module, slices: Tensor, condition: TrainingCondition, rng: np.random.Generator
-    ) -> Tensor:
-        return refine(module, _zero_filled(condition, slices, condition.mask_number(0, slices.shape[1:]), rng))
-
-
-def _zero_filled(condition: TrainingCondition, slices: Tensor, mask: Tensor, rng: np.random.Generator) -> Tensor:
-    return resize_centred(zero_fill(condition.sample(slices, mask, rng)), slices.shape[1:])
+    def reconstruct(self, module: nn.Module, kspace: Tensor, mask: Tensor, size: Sequence[int]) -> Tensor:
+        return refine(module, resize_centred(zero_fill(kspace), size))

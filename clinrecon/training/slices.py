@@ -1,6 +1,10 @@
-"""What the MRI reconstruction tasks share: their conditions, their slices and their score."""
+"""What the MRI reconstruction tasks share: their conditions, their slices and their score.
+
+A case's images are real (slice, row, column) magnitudes or, from raw data, complex (slice, coil, row, column).
+"""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import ClassVar
 
@@ -8,10 +12,12 @@ import numpy as np
 import torch
 from pydantic import Field, PositiveFloat, PositiveInt
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from clinrecon.cohorts.case import CaseData
+from clinrecon.cohorts.kspace import KspaceData
 from clinrecon.mri.acquisition import Undersampling
-from clinrecon.mri.fourier import resize_centred
+from clinrecon.mri.fourier import fft2c, ifft2c, power, resize_centred
 from clinrecon.networks.architecture import Architecture
 from clinrecon.networks.refinement import slice_scale
 from clinrecon.training.task import Prepared, Task
@@ -33,6 +39,12 @@ class TrainingCondition(Undersampling):
     def draw_mask(self, size: tuple[int, ...], rng: np.random.Generator) -> Tensor:
         return self.mask_number(int(rng.integers(self.masks)), size)
 
+    def measure(self, images: Tensor, mask: Tensor, rng: np.random.Generator) -> Tensor:
+        """The masked (slice, coil, row, column) k-space of a case's images."""
+        if images.is_complex():
+            return self.degrade(fft2c(resize_centred(images, mask.shape)), mask, rng)
+        return self.sample(images, mask, rng)
+
 
 class SliceTask(Task):
     """Training on fully sampled slices that are undersampled as they are drawn."""
@@ -48,34 +60,50 @@ class SliceTask(Task):
         # Slices are kept in proportion to their signal, since nearly empty ones teach little.
         signal = slices.clamp_min(0).sum((2, 3)) / slices.clamp_min(0).sum((2, 3)).amax(1, keepdim=True)
         filled = signal > 0
+        if isinstance(data, KspaceData):
+            scans = dict(zip(data.scan.channels, data.scan.kspace, strict=True))
+            kspace = (part for name in data.image.channels for part in scans[name])
+            coils = [
+                torch.view_as_real(resize_centred(ifft2c(part), data.scan.size) / peak).half()
+                for part, peak, kept in zip(kspace, scale.flatten(), filled.flatten(), strict=True)
+                if kept
+            ]
+            return {"slices": torch.stack(coils), "odds": signal[filled].sqrt().double()}
         return {"slices": (slices[filled] / scale[filled]).half(), "odds": signal[filled].sqrt().double()}
 
     def score(self, module: nn.Module, case: Prepared, network: Architecture) -> float:
         (full,) = torch.where(case["odds"] > 0.5)
-        target = case["slices"][full[:: max(1, len(full) // _VALIDATION_SLICES)]].float()
-        result = self.reconstruct(module, target, self.conditions[0], np.random.default_rng(0))
-        return -10 * float((result - target).square().mean().log10())
+        images, condition = _images(case, full[:: max(1, len(full) // _VALIDATION_SLICES)]), self.conditions[0]
+        mask = condition.mask_number(0, images.shape[-2:])
+        kspace = condition.measure(images, mask, np.random.default_rng(0))
+        error = self.reconstruct(module, kspace, mask, images.shape[-2:]) - magnitude(images)
+        return -10 * float(error.square().mean().log10())
 
     @abstractmethod
-    def reconstruct(
-        self, module: nn.Module, slices: Tensor, condition: TrainingCondition, rng: np.random.Generator
-    ) -> Tensor:
-        """The network's result for (slice, row, column) images, undersampled by the condition's first mask."""
+    def reconstruct(self, module: nn.Module, kspace: Tensor, mask: Tensor, size: Sequence[int]) -> Tensor:
+        """The network's (slice, row, column) magnitudes, of ``size``, as a study would get them."""
 
     def draw_condition(self, rng: np.random.Generator) -> TrainingCondition:
         weights = np.array([condition.weight for condition in self.conditions])
         return self.conditions[rng.choice(len(weights), p=weights / weights.sum())]
 
 
-def draw_index(case: Prepared, rng: np.random.Generator) -> int:
+def draw_slice(case: Prepared, rng: np.random.Generator) -> Tensor:
+    """One of a case's images, without the slice axis, flipped at random and one time in four transposed."""
     odds = case["odds"].numpy()
-    return int(rng.choice(len(odds), p=odds / odds.sum()))
+    image = _images(case, int(rng.choice(len(odds), p=odds / odds.sum())))
+    image = image.mT if rng.random() < 0.25 else image
+    return image.flip([axis for axis in (-2, -1) if rng.random() < 0.5])
 
 
-def reorient(images: Tensor, rng: np.random.Generator) -> Tensor:
-    """(..., row, column) images flipped at random, and one time in four transposed."""
-    images = images.mT if rng.random() < 0.25 else images
-    return images.flip([axis for axis in (-2, -1) if rng.random() < 0.5])
+def magnitude(images: Tensor) -> Tensor:
+    """Real images as they are, or the root sum of squares of complex (..., coil, row, column) ones."""
+    return power(images).sum(-3).sqrt() if images.is_complex() else images
+
+
+def stack_coils(examples: Sequence[Tensor]) -> Tensor:
+    """Stack (coil, row, column) tensors, giving those with fewer coils empty ones."""
+    return pad_sequence(list(examples), batch_first=True)
 
 
 def crop(images: Tensor, size: tuple[int, ...], rng: np.random.Generator, *, central: float = 1.5) -> Tensor:
@@ -84,6 +112,11 @@ def crop(images: Tensor, size: tuple[int, ...], rng: np.random.Generator, *, cen
     for axis, side in enumerate(size, -2):
         images = images.narrow(axis, round(rng.beta(central, central) * (images.shape[axis] - side)), side)
     return images
+
+
+def _images(case: Prepared, index: Tensor | int) -> Tensor:
+    images = case["slices"][index].float()
+    return torch.view_as_complex(images) if case["slices"].ndim > 3 else images
 
 
 @lru_cache(maxsize=8192)

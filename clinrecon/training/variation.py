@@ -42,11 +42,8 @@ def _scalp(brain: Tensor, rng: np.random.Generator) -> Tensor:
     layers = np.r_[0, 0, rng.random(_LAYERS) ** 1.5]
     profile = np.interp(nearness.numpy(), np.r_[0, 0.08, np.sort(rng.uniform(0.1, 1.1, _LAYERS))], layers)
     texture = (1 + 0.25 * _field(size, 16, rng) + 0.12 * _field(size, 90, rng)).clamp_min(0)
-    return (
-        _resize(_resize(torch.from_numpy(profile).float() * ~brain, [2 * side // 3 for side in size]), size).abs()
-        * texture
-        * ~brain
-    )
+    softened = _resize(torch.from_numpy(profile).float() * ~brain, [2 * side // 3 for side in size])
+    return _resize(softened, size).abs() * texture * ~brain
 
 
 def _field(size: torch.Size, cells: int, rng: np.random.Generator) -> Tensor:

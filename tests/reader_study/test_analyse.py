@@ -7,6 +7,7 @@ from pypdf import PdfReader
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.hashing import file_digest
+from clinrecon.core.record import StageRecord
 from clinrecon.core.rundir import RunDirectory
 from clinrecon.reader_study.analyse import analyse_scores
 from clinrecon.reader_study.importing import import_scores
@@ -122,3 +123,21 @@ def test_what_does_not_fit_is_refused_before_anything_is_written(tmp_path):
         analyse_scores(scores, tmp_path / "new")
     assert not run.readings.exists()
     assert not (tmp_path / "new").exists()
+
+
+def test_what_the_run_holds_against_an_arm_applies_to_its_readings(tmp_path):
+    run = RunDirectory(tmp_path / "run")
+    methods = {
+        "zero_filled": StageRecord(description="", withheld="Outside its domain."),
+        "swinmr": StageRecord(description=""),
+    }
+    make_run(run.root, subjects=3, channels=["flair"], regions=[], fractions={"G1D30": 0.3}, methods=methods)
+    with run.failures.open("a") as failures:
+        failures.write("Doe_John_0,G1D30,swinmr,reconstruct,,,\r\n")
+    ratings = np.random.default_rng(0).integers(3, 5, (3, 5, 20)).astype(float)
+    table_of(ratings, methods=("reference", *methods)).to_csv(tmp_path / "t.csv", index=False)
+    result = analyse_scores(tmp_path / "t.csv", run.root, {"margins": {"": 2}, "better": {"": "higher"}})
+    swinmr, zero_filled = result.readers.comparisons
+    assert (zero_filled.verdict, zero_filled.note) == ("withheld", "Outside its domain.")
+    assert (swinmr.verdict, swinmr.p_margin_adjusted < 0.001) == ("inconclusive", True)
+    assert "failed on 1 unread case" in swinmr.note

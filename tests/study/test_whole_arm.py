@@ -36,7 +36,7 @@ def test_fid_and_cost_reach_their_tables_and_survive_a_new_report(protocol, feat
     table = pd.read_csv(out / "fid.csv", keep_default_na=False).set_index(["metric", "method", "against"])
     reference, zero_filled, swinmr = ([each.half().numpy() for each in features[arm::3]] for arm in range(3))
     first, second = frechet_distance(zero_filled, reference), frechet_distance(swinmr, reference)
-    assert table.loc["fid", "estimate"].tolist() == pytest.approx([first, second, second - first])
+    assert table["estimate"].tolist()[:3] == pytest.approx([first, second, second - first])
     assert ((table["ci_low"] < table["estimate"]) & (table["estimate"] < table["ci_high"])).all()
     assert set(zip(table["n"], table["slices"], strict=True)) == {(3, 6)}
 
@@ -51,7 +51,7 @@ def test_fid_and_cost_reach_their_tables_and_survive_a_new_report(protocol, feat
     assert all(text in html for text in ("timm/inception_v3.tv_in1k", "not the TensorFlow weights", "MACs (G)"))
     shown = pd.read_csv(out / "tables" / "fid.csv")
     assert shown["FID"].tolist() == pytest.approx([first, second], abs=0.051)
-    assert float(shown.loc[0, "FID, detail"].split()[-1]) < table.loc[("fid", "zero_filled", ""), "ci_high"]
+    assert float(shown.loc[0, "FID, detail"].split()[-1]) < table["ci_high"].iloc[0]
 
 
 def test_features_are_cached_and_a_failed_case_is_left_out_for_every_method(protocol, features, no_report, tmp_path):
@@ -87,5 +87,6 @@ def test_fid_cannot_be_the_endpoint(protocol, tmp_path):
 
 
 def test_a_study_of_fid_alone_has_a_report(protocol, features, cli, tmp_path):
-    assert cli("run", protocol(cohort=COHORT, measures=["fid"]), "--out", tmp_path / "out").status == 0
+    outcome = cli("run", protocol(cohort=COHORT, measures=["fid"]), "--out", tmp_path / "out")
+    assert (outcome.status, "only whole arms" in outcome.out) == (0, True)
     assert np.isfinite(pd.read_csv(tmp_path / "out" / "tables" / "fid.csv")["FID"]).all()

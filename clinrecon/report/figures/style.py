@@ -16,7 +16,7 @@ P = ParamSpec("P")
 WIDTH = 7.0
 INK, GREY, FAINT, ACCEPTABLE = "#1c2733", "#66727f", "#dde3e9", "#e8f2fa"
 TONES = {"good": "#0072b2", "bad": "#c24e00", "open": GREY, "": GREY}
-_COLOURS = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c7a00")
+_COLOURS = ("#e69f00", "#0072b2", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c7a00", "#5d3a9b", "#882255", INK)
 _MARKERS = "osD^vPX<>"
 
 _STYLE: dict[Any, Any] = {

@@ -33,7 +33,8 @@ def topic(results: ReaderResults, grid: Grid) -> str:
 def endpoint(results: ReaderResults, grid: Grid, merit: str) -> str:
     """Such as 'AUC for defect' or 'mean quality'. A study's only question goes without saying."""
     if merit in ("rating", "preference"):
-        return f"{MERITS[merit]} {'summed score of ' * (grid.question.kind == 'score')}{topic(results, grid)}"
+        part = {"score": "summed score of ", "finding": "rating of " * (grid.question.name != "rating")}
+        return f"{MERITS[merit]} {part.get(grid.question.kind, '')}{topic(results, grid)}"
     return MERITS[merit] + f" for {topic(results, grid)}" * (len(results.readings.grids) > 1)
 
 

@@ -74,8 +74,9 @@ def statement(results: ReaderResults) -> Verdict:
         headline = f"Of {len(rows)} main comparisons with {reference_name(results)}: {counts}"
         text = [f"{_claim(results, each)}." for each in lead if tone(each.row) != "open"]
         text = text if len(text) <= 6 else []
-    worse = [f"{_claim(results, each)}" for each in results.contrasts if each not in lead and tone(each.row) == "bad"]
-    text += [f"Besides, {listed(worse, 4)}."] * bool(worse)
+        text += ["Too few subjects were read in both arms for a test."] * all(each.figures is None for each in lead)
+    worse = [_claim(results, each) for each in results.contrasts if each not in lead and tone(each.row) == "bad"]
+    text += [f"Among the other comparisons, {listed(worse, 4)}."] * bool(worse)
     if any(row.verdict == INCONCLUSIVE and not row.margin for row in rows):
         text.append(f"{NOT_SAME} Only a margin, declared beforehand, can show that a method is good enough.")
     return _marked(results, headline, " ".join(text) or "The table of comparisons has the details.", overall)

@@ -63,7 +63,9 @@ def _estimates(context: Context) -> Estimates:
         if endpoint.metric in _METRICS and context.record.modality and focus and endpoint.stratum == focus.stratum:
             for method in (method for method in scores.methods if scores.sample(method)):
                 values = scores.sample(method).values[:, 0]
-                ends = paired_t(values).interval(1 - context.settings.alpha) if np.ptp(values) else (np.nan, np.nan)
+                ends = (
+                    paired_t(values).interval(1 - context.settings.alpha) if np.ptp(values) > 1e-3 else (np.nan, np.nan)
+                )
                 curve = estimates.setdefault((endpoint.metric, endpoint.condition, method), {})
                 curve[_diameter(endpoint)] = (float(values.mean()), *ends)
     return estimates

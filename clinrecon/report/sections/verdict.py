@@ -8,9 +8,8 @@ from clinrecon.report.figures.forest import Line, forest
 from clinrecon.report.model import Block, Figure, Items, Section
 from clinrecon.report.statement import limit, statement
 from clinrecon.report.wording import percent, tone
+from clinrecon.stats.analysis import MOST_FOCUSED
 from clinrecon.stats.comparison import Comparison
-
-MOST_LINES = 18
 
 
 def verdict(context: Context) -> Section:
@@ -59,7 +58,7 @@ def draw_forest(context: Context, like: Comparison, lines: Sequence[Line]) -> st
 def _figure(context: Context, rows: list[Comparison]) -> Figure:
     like = context.analysis.primary or rows[0]
     alike = [row for row in rows if (row.margin, row.threshold) == (like.margin, like.threshold)]
-    nearest = sorted(alike, key=lambda row: (row is not like, row.condition != like.condition))[:MOST_LINES]
+    nearest = sorted(alike, key=lambda row: (row is not like, row.condition != like.condition))[:MOST_FOCUSED]
     shown = [row for row in alike if row in nearest]
     lines = [line(context, row, context.contrast(row), row.verdict, emphasised=row.role == "primary") for row in shown]
     caption = [] if like.threshold is not None else [f"Each method minus {like.reference}, unless another is named."]

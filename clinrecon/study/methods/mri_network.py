@@ -2,18 +2,17 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, cast
+from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Volume
-from clinrecon.mri.acquisition import Acquisition
 from clinrecon.networks.inference import Precision
 from clinrecon.networks.weights import WeightsSource
 from clinrecon.study.methods.network import NetworkMethod
-from clinrecon.study.parts import Arm, Job
+from clinrecon.study.parts import Acquired, Arm, Job
 
 
 class MriNetworkMethod(NetworkMethod):
@@ -36,11 +35,14 @@ class MriNetworkMethod(NetworkMethod):
             self.network(arms[0].case, source)
 
     def reconstruct(self, job: Job) -> Volume:
-        acquisition = cast(Acquisition, job.acquire())
-        modules = [self.network(job.arm.case, self.channel_weights.get(name)).module for name in acquisition.channels]
-        slices = [self.apply(module, acquisition, index, job.precision) for index, module in enumerate(modules)]
-        return acquisition.volume(torch.stack(slices))
+        acquired = job.acquire()
+        image = acquired.image
+        result = torch.empty(image.slices.shape)
+        for index, channel in enumerate(image.channels):
+            module = self.network(job.arm.case, self.channel_weights.get(channel)).module
+            result[index] = self.apply(module, acquired, index, job.precision)
+        return image.with_slices(result.numpy())
 
     @abstractmethod
-    def apply(self, module: nn.Module, acquisition: Acquisition, channel: int, precision: Precision) -> Tensor:
-        """The (slice, row, column) magnitudes of one contrast."""
+    def apply(self, module: nn.Module, acquired: Acquired, channel: int, precision: Precision) -> Tensor:
+        """The (slice, row, column) magnitudes of one contrast, on the image's grid."""

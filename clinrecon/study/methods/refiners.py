@@ -6,10 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from clinrecon.core.citations import SWINMR
-from clinrecon.mri.acquisition import Acquisition
 from clinrecon.networks.inference import Precision
 from clinrecon.networks.refinement import refine
 from clinrecon.study.methods.mri_network import MriNetworkMethod
+from clinrecon.study.parts import Acquired
 
 
 class Refiner(MriNetworkMethod):
@@ -25,8 +25,8 @@ class Refiner(MriNetworkMethod):
             f"maximum. Negative values were set to zero.{self.caveat}"
         )
 
-    def apply(self, module: nn.Module, acquisition: Acquisition, channel: int, precision: Precision) -> Tensor:
-        return refine(module, torch.as_tensor(acquisition.image.slices[channel]), precision)
+    def apply(self, module: nn.Module, acquired: Acquired, channel: int, precision: Precision) -> Tensor:
+        return refine(module, torch.as_tensor(acquired.image.slices[channel]), precision)
 
 
 class SwinMRMethod(Refiner):

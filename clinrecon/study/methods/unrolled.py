@@ -2,18 +2,36 @@
 
 from typing import ClassVar
 
+import torch
 from torch import Tensor, nn
 
 from clinrecon.mri.acquisition import Acquisition
+from clinrecon.mri.fourier import resize_centred
 from clinrecon.networks.inference import Precision
 from clinrecon.networks.refinement import from_kspace
 from clinrecon.study.methods.mri_network import MriNetworkMethod
+from clinrecon.study.parts import Acquired
 
 
-class CascadeMethod(MriNetworkMethod):
+class KspaceNetworkMethod(MriNetworkMethod):
+    """A network that takes k-space. An image under a condition that simulates nothing is left as it is."""
+
+    uses_maps: ClassVar[bool] = False
+
+    def apply(self, module: nn.Module, acquired: Acquired, channel: int, precision: Precision) -> Tensor:
+        if not isinstance(acquired, Acquisition):
+            return torch.as_tensor(acquired.image.slices[channel])
+        maps = acquired.maps[channel] if self.uses_maps and acquired.maps is not None else None
+        result = from_kspace(module, acquired.kspace[channel], acquired.mask, maps, precision)
+        return resize_centred(result, acquired.size)
+
+
+class CascadeMethod(KspaceNetworkMethod):
     """Convolutional stages that alternate with data consistency, for one coil or several and any mask."""
 
     type: str = "cascade"
+
+    uses_maps: ClassVar[bool] = True
 
     def describe(self) -> str:
         return (
@@ -22,12 +40,8 @@ class CascadeMethod(MriNetworkMethod):
             "from them. Several coils were combined through ESPIRiT maps from the sampled centre."
         )
 
-    def apply(self, module: nn.Module, acquisition: Acquisition, channel: int, precision: Precision) -> Tensor:
-        maps = None if acquisition.maps is None else acquisition.maps[channel]
-        return from_kspace(module, acquisition.kspace[channel], acquisition.mask, maps, precision)
 
-
-class AdmmNetMethod(MriNetworkMethod):
+class AdmmNetMethod(KspaceNetworkMethod):
     """Deep ADMM-Net: unrolled compressed sensing with learned filters and shrinkage, coil by coil."""
 
     type: str = "admm_net"
@@ -39,6 +53,3 @@ class AdmmNetMethod(MriNetworkMethod):
             "A Deep ADMM-Net reconstructed each slice from its k-space, scaled by the zero-filled slice's maximum. It "
             "treated real and imaginary parts alike, and coils one by one, combined by their root sum of squares."
         )
-
-    def apply(self, module: nn.Module, acquisition: Acquisition, channel: int, precision: Precision) -> Tensor:
-        return from_kspace(module, acquisition.kspace[channel], acquisition.mask, precision=precision)
