@@ -7,6 +7,7 @@ from argparse import ArgumentParser
 from dataclasses import replace
 
 import numpy as np
+from plain_spect import scipy_mlem
 from scipy import sparse
 from scipy.signal import peak_widths
 from timing import compare
@@ -20,21 +21,11 @@ from clinrecon.spect.simulate import expected_counts, simulate
 from clinrecon.spect.weights import angle_weights
 
 
-def scipy_mlem(forward, back, sensitivity, counts, iterations):
-    """The textbook loop, given its best case: float32, with both products prepared as CSR."""
-    image = (sensitivity > 0).astype(np.float32)
-    scale = np.divide(1, sensitivity, out=np.zeros_like(image), where=sensitivity > 0)
-    for _ in range(iterations):
-        expected = forward @ image
-        image *= scale * (back @ np.divide(counts, expected, out=np.zeros_like(counts), where=expected > 0))
-    return image
-
-
 def speed(scanner, matrix, cases, iterations):
     angles = len(matrix.angles)
     scans = [simulate(torso_phantom(seed, scanner.grid), scanner, angles=angles) for seed in range(cases)]
     forward = sparse.vstack(matrix.angles).tocsr()
-    back, sensitivity = forward.T.tocsr(), forward.sum(axis=0)
+    back, sensitivity = forward.T.tocsr(), forward.sum(axis=0)  # The loop's best case: both products as CSR.
     settings, images = MlemSettings(iterations=iterations, keep_rim=True), {}
 
     def peer():

@@ -5,13 +5,22 @@ from statistics import median
 from time import perf_counter
 
 
+def seconds(work: Callable[[], object]) -> float:
+    start = perf_counter()
+    work()
+    return perf_counter() - start
+
+
+def show(title: str, theirs: float, ours: float) -> None:
+    """Print a result in the form that ``python benchmarks`` collects."""
+    print(f"{title}: peer {theirs:.3f} s, clinrecon {ours:.3f} s, {theirs / ours:.2f}x", flush=True)
+
+
+def race(*works: Callable[[], object], repeats: int = 3, warm: bool = True) -> list[float]:
+    """Run each once to warm it up, then time them in turn, and return the median seconds of each."""
+    rounds = [[seconds(work) for work in works] for _ in range(repeats + warm)]
+    return [median(times) for times in zip(*rounds[warm:], strict=True)]
+
+
 def compare(title: str, peer: Callable[[], object], ours: Callable[[], object], repeats: int = 3) -> None:
-    """Warm both up, time them in turn, and print the median seconds of each and their ratio."""
-    seconds: list[list[float]] = [[], []]
-    for _ in range(repeats + 1):
-        for times, work in zip(seconds, (peer, ours), strict=True):
-            start = perf_counter()
-            work()
-            times.append(perf_counter() - start)
-    theirs, mine = (median(times[1:]) for times in seconds)
-    print(f"{title}: peer {theirs:.3f} s, clinrecon {mine:.3f} s, {theirs / mine:.1f}x", flush=True)
+    show(title, *race(peer, ours, repeats=repeats))

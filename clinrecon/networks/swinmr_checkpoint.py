@@ -35,10 +35,11 @@ def from_authors(state: Mapping[str, Tensor]) -> tuple[SwinMRSize, dict[str, Ten
         window=(isqrt(offsets) + 1) // 2,
         mlp_ratio=hidden / width,
     )
-    return size, {_rename(key): tensor for key, tensor in state.items() if not key.endswith("attn_mask")}
+    return size, {our_name(key): tensor for key, tensor in state.items() if not key.endswith("attn_mask")}
 
 
-def _rename(key: str) -> str:
+def our_name(key: str) -> str:
+    """Of a tensor in the authors' layout."""
     for pattern, replacement in _RENAMES:
         key = re.sub(pattern, replacement, key)
     return key

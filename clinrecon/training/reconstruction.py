@@ -44,6 +44,9 @@ class Reconstruction(SliceTask):
         if self.perceptual:
             open_vgg(self.vgg)
 
+    def downloads(self) -> list[str]:
+        return [self.vgg] if self.perceptual else []
+
     def draw(self, cases: Sequence[Prepared], network: Architecture, rng: np.random.Generator) -> list[Tensor]:
         """The zero-filled images, the targets and, for the multi-channel loss, the coil maps."""
         examples = []
