@@ -8,6 +8,7 @@ from clinrecon.cohorts.kinds import CONTRASTS, Layout, chosen_channels
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.cohorts.stored import Entry, Meaning, stored_cases
 from clinrecon.core.errors import InputError
+from clinrecon.core.limits import TABLE_BYTES
 from clinrecon.io.folders import NIFTI, children, has_suffix, stem
 from clinrecon.io.search import canonical
 from clinrecon.io.sources import Source
@@ -19,11 +20,12 @@ def _description(path: Path) -> tuple[tuple[str, ...], Meaning]:
     """The stored channels and the label map. Without ``dataset.json``, those of the brain tumour task."""
     if not path.exists():
         return CONTRASTS, "decathlon"
+    TABLE_BYTES.check(path.stat().st_size, path)
     try:
         content = json.loads(path.read_bytes())
         channels = tuple(canonical(content["modality"][str(n)]) for n in range(len(content["modality"])))
         labels = {int(value): name.strip() for value, name in content["labels"].items() if int(value)}
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         cause = "the file does not list `modality` and `labels` by number, as the Decathlon's does"
         raise InputError(cause, "Restore it, or list the cases in a manifest.", path) from None
     if {value: name.lower().split(" ")[0] for value, name in labels.items()} == _BRAIN_LABELS:

@@ -10,6 +10,7 @@ from clinrecon.cohorts.kinds import CONTRASTS, Layout, chosen_channels
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.cohorts.stored import Entry, stored_cases
 from clinrecon.core.errors import InputError
+from clinrecon.core.settings import typed_path
 from clinrecon.io.folders import BART, DICOM, HDF5, MRD, NIFTI, children, has_suffix, natural, stem
 from clinrecon.io.search import canonical
 from clinrecon.io.sources import LABELS, Source
@@ -26,11 +27,11 @@ def _tables(path: Path) -> list[Path]:
     return [file for file in named or [path] if has_suffix(file, _TABLES) and file.is_file()]
 
 
-def _path(cell: str, base: Path) -> Path:
-    return base / Path(cell.replace("\\", "/")).expanduser()
+def _path(cell: str, manifest: Path) -> Path:
+    return typed_path(Path(cell.replace("\\", "/")), manifest.parent, str(manifest))
 
 
-def _file_columns(table: pd.DataFrame, base: Path, named: set[str | None], wanted: set[str]) -> dict[str, str]:
+def _file_columns(table: pd.DataFrame, manifest: Path, named: set[str | None], wanted: set[str]) -> dict[str, str]:
     """The column of each channel and of the labels: one that names image files, or folders of a channel."""
     columns: dict[str, str] = {}
     for column in table.columns:
@@ -38,7 +39,7 @@ def _file_columns(table: pd.DataFrame, base: Path, named: set[str | None], wante
         name = "image" if name in _IMAGE else name
         cells = [cell for cell in table[column] if cell]
         files = any(cell.lower().endswith(NIFTI + HDF5 + DICOM + BART + MRD) for cell in cells)
-        folders = name in ("image", *CONTRASTS, *wanted) and any(_path(cell, base).exists() for cell in cells)
+        folders = name in ("image", *CONTRASTS, *wanted) and any(_path(cell, manifest).exists() for cell in cells)
         if column not in named and (files or folders) and columns.setdefault(name, column) != column:
             raise InputError(f"two columns could be '{name}'", "Rename one.", locate(table, column=column))
     return columns
@@ -70,11 +71,12 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
     if others:
         raise InputError("the folder holds several manifests", "Give the path of one.", root)
     table = read_table(path, expect=_SUBJECT)
+    table = table.replace(r"^[/\\]+$", "", regex=True)  # A lone slash means "none", not the whole file system.
     if table.empty:
         raise InputError("the manifest has no rows", "Add a row for each case.", path)
     subject, case = require_column(table, *_SUBJECT), find_column(table, *_CASE)
     wanted = settings.channels or tuple(settings.series)
-    columns = _file_columns(table, path.parent, {subject, case}, set(wanted))
+    columns = _file_columns(table, path, {subject, case}, set(wanted))
     rest = attributes(table, [name for name in table.columns if name not in (subject, case, *columns.values())])
     labels = columns.pop(LABELS, None)
     if not columns:
@@ -86,17 +88,17 @@ def _list_cases(root: Path, settings: CohortSettings) -> list[Case]:
     found = [name for name in CONTRASTS if name in columns] + sorted(set(columns) - set(CONTRASTS))
     channels = wanted if shared else chosen_channels(settings, found)
     subjects = _identifiers(table, subject)
-    firsts = [_path(cell, path.parent) for cell in table[columns[found[0]]]]
+    firsts = [_path(cell, path) for cell in table[columns[found[0]]]]
     names = _case_names(table, case, subjects, firsts)
     entries = []
     for (number, row), name, person, known in zip(table.iterrows(), names, subjects, rest, strict=True):
-        paths = {c: _path(cell, path.parent) for c in channels if (cell := row[columns["image" if shared else c]])}
+        paths = {c: _path(cell, path) for c in channels if (cell := row[columns["image" if shared else c]])}
         sources = [Source(file, (c,), settings.series.get(c, "")) for c, file in paths.items()]
         if shared and sources and not sources[0].path.is_dir():
             sources = [Source(sources[0].path, channels)]
         elif shared and len(channels) > 1:
             sources = [Source(s.path, s.channels, s.series or s.channels[0]) for s in sources]
-        own = _path(row[labels], path.parent) if labels and row[labels] else None
+        own = _path(row[labels], path) if labels and row[labels] else None
         entries.append(Entry(name, person, channels, sources, locate(table, number), own, attributes=known))
     return stored_cases(sorted(entries, key=lambda entry: natural(entry.name)), settings)
 

@@ -1,9 +1,11 @@
 """The ``cohort`` block of a protocol."""
 
+from math import prod
 from typing import Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from clinrecon.core.limits import PHANTOM_CASES, PHANTOM_VOXELS, SIDE
 from clinrecon.core.settings import Settings, UserPath
 from clinrecon.io.labels import Labels
 from clinrecon.io.search import Pattern
@@ -55,6 +57,11 @@ class CohortSettings(Settings):
         for key in _FILES_ONLY if self.source else _PHANTOM_ONLY:
             if getattr(self, key):
                 raise ValueError(f"`{key}` does not apply to {'phantoms' if self.source else 'a `path`'}")
+        if self.shape:
+            SIDE.check(max(self.shape))
+            PHANTOM_VOXELS.check(prod(self.shape))
+        if self.source and self.cases:
+            PHANTOM_CASES.check(self.cases)
         if self.labels_pattern and not self.labels_path:
             raise ValueError("`labels_pattern` needs `labels_path`")
         if self.channels and len(set(self.channels)) < len(self.channels):

@@ -4,33 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
-import yaml
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from clinrecon.core.errors import InputError, respell, suggest
+from clinrecon.core.limits import DOCUMENT_DEPTH
 from clinrecon.core.settings import S
-
-MAX_DEPTH = 20
-MAX_VALUES = 100_000
-
-
-class _Loader(yaml.SafeLoader):
-    """Reads plain scalars so that ``no``, ``007`` and ``2020-01-01`` stay text and ``1e-3`` is a number."""
-
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
-
-
-for _tag, _pattern in {
-    "null": r"~|null|Null|NULL|",
-    "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(0|[1-9][0-9]*)",
-    "float": r"[-+]?([0-9]*\.[0-9]+|[0-9]+\.|[0-9]+(?=[eE]))([eE][-+]?[0-9]+)?",
-    "merge": r"<<",
-}.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"^(?:{_pattern})$"), None)
+from clinrecon.core.yaml_text import parse_yaml, read_yaml
 
 
 def load_document(source: Path | Mapping[str, Any], schema: type[S], overrides: Sequence[str] = ()) -> S:
@@ -39,7 +21,7 @@ def load_document(source: Path | Mapping[str, Any], schema: type[S], overrides: 
     Paths in a file start from its folder.
     """
     if isinstance(source, Path):
-        content, lines = _read(source)
+        content, lines = read_yaml(source)
         where, base = str(source), source.parent
     else:
         content, where, base = dict(source), "", Path.cwd()
@@ -57,58 +39,14 @@ def load_document(source: Path | Mapping[str, Any], schema: type[S], overrides: 
         raise _explain(error.errors()[0], content, places, where) from None
 
 
-def _read(path: Path) -> tuple[dict[str, Any], dict[tuple[str, ...], int]]:
-    try:
-        content, lines = _parse(path.read_bytes(), path)
-    except (FileNotFoundError, IsADirectoryError):
-        raise InputError("there is no such file", "Check the path.", path) from None
-    if not isinstance(content, dict):
-        raise InputError("the file is not a YAML mapping", "Write one 'key: value' per line.", path)
-    return content, lines
-
-
-def _parse(text: bytes | str, where: Path | str) -> tuple[Any, dict[tuple[str, ...], int]]:
-    """The content, and the line of each key path."""
-    lines: dict[tuple[str, ...], int] = {}
-
-    def visit(node: yaml.Node, keys: tuple[str, ...]) -> None:
-        if len(keys) > MAX_DEPTH or len(lines) > MAX_VALUES:
-            raise RecursionError
-        children = []
-        if isinstance(node, yaml.MappingNode):
-            children = [(str(key.value), key, value) for key, value in node.value]
-        elif isinstance(node, yaml.SequenceNode):
-            children = [(str(index), item, item) for index, item in enumerate(node.value)]
-        for name, start, child in children:
-            line = start.start_mark.line + 1
-            if (first := lines.get((*keys, name))) is not None:
-                cause = f"the key '{name}' was already given on line {first}"
-                raise InputError(cause, "Remove or rename one of them.", f"{where}, line {line}")
-            lines[*keys, name] = line
-            visit(child, (*keys, name))
-
-    try:
-        loader = _Loader(text)
-        if (root := loader.get_single_node()) is None:
-            return None, lines
-        visit(root, ())
-        return loader.construct_document(root), lines
-    except yaml.MarkedYAMLError as error:
-        place = f"{where}, line {error.problem_mark.line + 1}" if error.problem_mark else where
-        fix = "Check the brackets and quotes there, and indent with spaces."
-        raise InputError(f"this is not valid YAML ({error.problem})", fix, place) from None
-    except yaml.YAMLError:
-        raise InputError("this is not Unicode text", "Save the file as UTF-8.", where) from None
-    except RecursionError:
-        cause = f"the YAML nests deeper than {MAX_DEPTH} levels or expands to over {MAX_VALUES:,} values"
-        raise InputError(cause, "Remove the aliases that repeat it.", where) from None
-
-
 def _split(override: str) -> tuple[tuple[str, ...], Any]:
-    key, equals, value = override.partition("=")
+    key, equals, text = override.partition("=")
+    where = f"--set {override:.200}"
     if not equals or not key.strip():
-        raise InputError("there is no key and value", "Write it as --set a.b=value.", f"--set {override}")
-    return tuple(key.strip().split(".")), _parse(value, f"--set {override}")[0]
+        raise InputError("there is no key and value", "Write it as --set a.b=value.", where)
+    keys, (value, lines) = tuple(key.strip().split(".")), parse_yaml(text, where)
+    DOCUMENT_DEPTH.check(len(keys) + max(map(len, lines), default=0), where)
+    return keys, value
 
 
 def _assign(content: Any, keys: tuple[str, ...], value: Any) -> Any:

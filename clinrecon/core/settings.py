@@ -1,5 +1,7 @@
 """The base of every settings class that a protocol or a recipe composes."""
 
+import errno
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
@@ -74,7 +76,18 @@ def chosen_from(registry: Registry[type[S]], *, key: str = "type", default: str 
 def beside_document(path: Path, info: ValidationInfo) -> Path:
     """``path`` made absolute, starting from the folder of the file that is being validated."""
     base = (info.context or {}).get("base", Path.cwd())
-    return (base / path.expanduser()).resolve()
+    return Path(os.path.realpath(typed_path(path, base)))
+
+
+def typed_path(path: Path, base: Path, where: str = "") -> Path:
+    """A path from a user's file, starting from ``base``. A leading ``~`` is expanded if it names a user's home."""
+    whole = base / os.path.expanduser(path)  # noqa: PTH111 - pathlib raises for a name such as ~draft
+    try:
+        whole.lstat()
+    except OSError as error:
+        if error.errno == errno.ENAMETOOLONG:
+            raise InputError("the path is longer than the file system allows", "Check it.", where) from None
+    return whole
 
 
 UserPath = Annotated[Path, AfterValidator(beside_document)]

@@ -6,10 +6,12 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.limits import VOXELS
 from clinrecon.core.volume import Volume
+from clinrecon.io.dicom_file import open_dicom
 from clinrecon.io.dicom_frames import read_frames
 from clinrecon.io.folders import files_under, is_dicom
-from clinrecon.io.nm import open_nm, read_nm
+from clinrecon.io.nm import read_nm
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,13 @@ class Header:
     description: str
     modality: str
     frames: int
+    frame_pixels: int
     auxiliary: bool
 
 
 def read_header(path: Path) -> Header | None:
     """The header of a DICOM image, or None for another object such as a report or a DICOMDIR."""
-    with open_nm(path, pixels=False) as dataset:
+    with open_dicom(path, pixels=False) as dataset:
         kind = (dataset.file_meta.get("MediaStorageSOPClassUID") or dataset.SOPClassUID).name
         if "Image" not in kind and "Rows" not in dataset:
             return None
@@ -44,6 +47,7 @@ def read_header(path: Path) -> Header | None:
             str(dataset.get("SeriesDescription") or ""),
             str(dataset.get("Modality")),
             int(dataset.get("NumberOfFrames") or 1),
+            int(dataset.get("Rows") or 0) * int(dataset.get("Columns") or 0),
             "LOCALIZER" in (dataset.get("ImageType") or ())
             or ("Secondary Capture" in kind and "ImagePositionPatient" not in dataset),
         )
@@ -65,6 +69,7 @@ def read_dicom(path: Path, series: str = "") -> Volume:
     if len({header.patient for header in headers}) > 1:
         raise InputError("the folder holds images of several patients", "Give each a folder.", path)
     chosen = _choose(headers, series, path)
+    VOXELS.check(sum(header.frames * header.frame_pixels for header in chosen), path)
     if chosen[0].modality != "NM":
         return read_frames([header.path for header in chosen], path)
     if len(chosen) > 1:

@@ -3,22 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from pydicom import Dataset, FileMetaDataset
-from pydicom.uid import SecondaryCaptureImageStorage, generate_uid
+from pydicom import Dataset
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array, Volume
-from clinrecon.io.nm import LPS_TO_RAS, open_nm
+from clinrecon.io.dicom_file import LPS_TO_RAS, open_dicom, stored_values
 
 _EXPORT = "Export one complete stack of parallel magnitude slices."
-_PIXEL_DESCRIPTION = (
-    *("Rows", "Columns", "NumberOfFrames", "SamplesPerPixel"),
-    *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData"),
-)
+_FARTHEST_MM = 1e9
 _POSITION_TOLERANCE = 0.05
 """How far a slice may lie from its place in an even stack, in slice distances."""
 
@@ -72,11 +67,10 @@ def _step(positions: Array, normal: Array, where: Path) -> Array:
 
 
 def _frames(path: Path) -> list[_Frame]:
-    with open_nm(path) as dataset:
+    with open_dicom(path) as dataset:
         if dataset.get("SamplesPerPixel", 1) != 1 or "MOSAIC" in (dataset.get("ImageType") or ()):
             raise InputError("the file holds a colour image or a mosaic", _EXPORT, path)
-        stored = _decoded(dataset).reshape(-1, dataset.Rows, dataset.Columns)
-        return [_frame(dataset, index, pixels, path) for index, pixels in enumerate(stored)]
+        return [_frame(dataset, index, pixels, path) for index, pixels in enumerate(stored_values(dataset, path))]
 
 
 def _frame(dataset: Dataset, index: int, pixels: Array, path: Path) -> _Frame:
@@ -94,7 +88,7 @@ def _frame(dataset: Dataset, index: int, pixels: Array, path: Path) -> _Frame:
 
     slope = float(value("PixelValueTransformationSequence", "RescaleSlope", 1))
     intercept = float(value("PixelValueTransformationSequence", "RescaleIntercept", 0))
-    return _Frame(
+    frame = _Frame(
         f"{dataset.get('SOPInstanceUID') or path}/{index}",
         pixels.astype(np.float32) * slope + intercept,
         np.array(value("PlanePositionSequence", "ImagePositionPatient"), float).reshape(3),
@@ -102,23 +96,6 @@ def _frame(dataset: Dataset, index: int, pixels: Array, path: Path) -> _Frame:
         np.array(value("PixelMeasuresSequence", "PixelSpacing"), float).reshape(2),
         float(value("PixelMeasuresSequence", "SliceThickness", 1)) or 1.0,
     )
-
-
-def _decoded(dataset: Dataset) -> Array:
-    """The stored values. SimpleITK brings the JPEG codecs that pydicom lacks.
-
-    It is handed the pixels alone, since it would apply one frame's rescale to all of them.
-    """
-    syntax = dataset.file_meta.TransferSyntaxUID
-    if not syntax.is_compressed:
-        return dataset.pixel_array
-    import SimpleITK
-
-    bare = Dataset({dataset[key].tag: dataset[key] for key in _PIXEL_DESCRIPTION if key in dataset})
-    bare.PhotometricInterpretation = "MONOCHROME2"
-    bare.SOPClassUID, bare.SOPInstanceUID = SecondaryCaptureImageStorage, generate_uid()
-    bare.file_meta = FileMetaDataset()
-    bare.file_meta.TransferSyntaxUID = syntax
-    with TemporaryDirectory() as folder:
-        bare.save_as(file := Path(folder, "pixels.dcm"), enforce_file_format=True)
-        return SimpleITK.GetArrayFromImage(SimpleITK.ReadImage(file, imageIO="GDCMImageIO"))
+    if not (np.abs([*frame.position, *frame.directions.flat, *frame.spacing, frame.thickness]) < _FARTHEST_MM).all():
+        raise InputError("the position, orientation or spacing is invalid", _EXPORT, path)
+    return frame

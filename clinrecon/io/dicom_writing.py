@@ -12,7 +12,7 @@ from pydicom.valuerep import DSfloat
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array, Volume
-from clinrecon.io.nm import LPS_TO_RAS
+from clinrecon.io.dicom_file import LPS_TO_RAS
 
 INT16_MAX = 32767
 DATE, TIME = "19000101", "000000"

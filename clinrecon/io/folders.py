@@ -20,7 +20,7 @@ def is_hidden(name: str) -> bool:
 
 def natural(name: str | Path) -> list[str | int]:
     """A sort key that puts ``case2`` before ``case10``."""
-    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", str(name)))]
+    return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]{1,100})", str(name)))]
 
 
 def children(folder: Path, prefixes: tuple[str, ...] = ("",)) -> list[Path]:

@@ -12,13 +12,16 @@ import numpy as np
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
+from clinrecon.core.limits import HEADER_BYTES, VOXELS, Limit, require_plausible
 from clinrecon.core.volume import Array, Volume
 from clinrecon.io.mrd_header import Header, image_header
 
 DATASETS = ("reconstruction", "reconstruction_rss", "reconstruction_esc")
 _AXES = "Store the image with axes (slice, row, column), where columns run along the reference's first axis."
-_DAMAGE = (OSError, AttributeError, LookupError, RuntimeError, TypeError, ValueError, ElementTree.ParseError)
-_MOST_COMPRESSION = 200
+_DAMAGE = (
+    *(OSError, ElementTree.ParseError),
+    *(ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError),
+)
 
 
 @contextmanager
@@ -33,25 +36,22 @@ def opened(path: Path) -> Iterator[h5py.File]:
         raise InputError("the file is truncated or is not HDF5 in a known layout", "Copy it again.", path) from None
 
 
-def require_plausible(claimed: int, path: Path) -> None:
-    """Refuse a header that asks for far more bytes of memory than its file could fill."""
-    if claimed > max(2**28, _MOST_COMPRESSION * (held := path.stat().st_size)):
-        cause = f"the header describes {claimed // 2**20} MiB of data in a file of {held / 2**20:.1f} MiB"
-        raise InputError(cause, "Copy or convert the file again.", path)
-
-
-def read_dataset(file: h5py.File, name: str) -> Array:
+def read_dataset(file: h5py.File, name: str, limit: Limit) -> Array:
     """A whole dataset, which must lie in the file itself: a run hashes no other."""
     dataset = file[name]
     if dataset.file != file or dataset.external or dataset.is_virtual:
         raise InputError("the file refers to data in other files", "Save it with its data inside.")
-    require_plausible(prod(dataset.shape) * dataset.dtype.itemsize, Path(file.filename))
+    values = max(prod(dataset.shape), prod(dataset.chunks or ()))  # A chunk is inflated whole, and may be the larger.
+    require_plausible(values * dataset.dtype.itemsize, Path(file.filename))
+    limit.check(values)
     return np.asarray(dataset[()])
 
 
-def stored_header(file: h5py.File) -> Header:
-    """A fastMRI-style file's header, or an empty one."""
-    return Header(read_dataset(file, "ismrmrd_header") if "ismrmrd_header" in file else "<none/>")
+def stored_header(file: h5py.File, name: str = "ismrmrd_header") -> Header:
+    """The ISMRMRD header under this name, by default a fastMRI-style file's, or an empty one."""
+    xml = read_dataset(file, name, VOXELS).item() if name in file else "<none/>"
+    HEADER_BYTES.check(len(xml))
+    return Header(xml)
 
 
 def nominal_affine(spacing: Iterable[float] = (1, 1, 1)) -> Array:
@@ -65,9 +65,9 @@ def read_hdf5(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
     The affine is nominal: axial, with the voxel size of the ISMRMRD header, or 1 mm without one.
     """
     with opened(path) as file:
-        stored = next((read_dataset(file, name) for name in DATASETS if name in file), None)
+        stored = next((read_dataset(file, name, VOXELS) for name in DATASETS if name in file), None)
         affine = nominal_affine(stored_header(file).spacing)
-    if stored is None or stored.dtype.kind not in "iufc":
+    if stored is None or not stored.size or stored.dtype.kind not in "iufc":
         raise InputError("the file holds no image", f"Store it as the dataset `{DATASETS[0]}`.", path)
     slices = (np.abs(stored) if stored.dtype.kind == "c" else stored).astype(np.float32)
     if len(channels) == 1 and slices.ndim in (3, 4) and 1 in (*slices.shape[:2], slices.ndim - 2):

@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
-import numpy as np
-
 from clinrecon.core.errors import InputError
-from clinrecon.core.volume import Array
 
 
 class Header:
     """Its x is the readout, y the phase encoding, and z the slice or second phase encoding."""
 
-    def __init__(self, xml: Array | bytes | str) -> None:
-        self._root = ElementTree.fromstring(np.asarray(xml).item())
+    def __init__(self, xml: bytes | str) -> None:
+        self._root = ElementTree.fromstring(xml)
 
     def text(self, path: str) -> str:
         """The text of the first element at ``path``, in any namespace; empty if there is none."""
@@ -21,8 +18,8 @@ class Header:
 
     def number(self, path: str) -> float:
         """Zero if it is left out."""
-        if not 0 <= (value := float(self.text(path) or 0)) < np.inf:
-            raise InputError(f"the header's {path} is negative or not finite", "Convert the scan again.")
+        if not ((value := float(self.text(path) or 0)) == 0 or 1e-6 < value < 1e9):
+            raise InputError(f"the header's {path} is not a plausible size", "Convert the scan again.")
         return value
 
     def matrix(self, space: str) -> list[int]:

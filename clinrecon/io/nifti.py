@@ -1,8 +1,12 @@
 """NIfTI files."""
 
+import warnings
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from math import prod
 from pathlib import Path
+from typing import BinaryIO
 
 import nibabel as nib
 import numpy as np
@@ -12,6 +16,7 @@ from nibabel.wrapstruct import WrapStructError
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
+from clinrecon.core.limits import HEADER_BYTES, MIB, VOXELS
 from clinrecon.core.volume import Array, Volume
 from clinrecon.io.folders import NIFTI, has_suffix
 
@@ -19,15 +24,53 @@ _INT16_MAX = 32767
 _MILLIMETRES = {1: 1000, 3: 0.001}
 """Per unit, by NIfTI's codes for the metre and the micrometre."""
 _DAMAGE = (
-    OSError,
-    EOFError,
-    TypeError,
-    ValueError,
-    zlib.error,
-    isal_zlib.error,
-    HeaderDataError,
-    WrapStructError,
+    *(OSError, EOFError, ArithmeticError, LookupError, TypeError, ValueError),
+    *(zlib.error, isal_zlib.error, HeaderDataError, WrapStructError),
 )
+_PIECE = 64 * MIB
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    """Yield the file's inflated bytes, turning damage met inside the block into ``InputError``."""
+    try:
+        opened = igzip.open(path) if has_suffix(path, (".gz",)) else path.open("rb")
+        with opened as stream, warnings.catch_warnings(action="ignore"):
+            yield stream
+    except InputError:
+        raise
+    except FileNotFoundError:
+        raise InputError("the file does not exist", "Check the path.", path) from None
+    except _DAMAGE:  # type: ignore[misc]  # isal declares its error as an instance
+        raise InputError("the file is truncated or is not NIfTI", "Copy or export it again.", path) from None
+
+
+def _header(stream: BinaryIO) -> nib.Nifti1Header:
+    """The fixed part of the header, as stored."""
+    start = stream.read(nib.Nifti2Header.sizeof_hdr)
+    stream.seek(0)
+    version = nib.Nifti2Header if start[4:7] == b"n+2" else nib.Nifti1Header
+    if (header := version(start[: version.sizeof_hdr], check=False))["magic"] not in (b"n+1", b"n+2", b"ni1"):
+        raise HeaderDataError
+    return header
+
+
+def _image(stream: BinaryIO, path: Path) -> nib.Nifti1Image:
+    """Read in pieces, so that memory grows with what the file holds and not with what its header claims."""
+    header = _header(stream)
+    if min(shape := header.get_data_shape()) < 1 or (offset := header.get_data_offset()) < 0:
+        raise HeaderDataError
+    VOXELS.check(prod(shape), path)
+    HEADER_BYTES.check(offset, path)
+    needed = max(offset, header.single_vox_offset) + prod(shape) * header.get_data_dtype().itemsize
+    pieces, held = [], 0
+    while piece := stream.read(min(_PIECE, needed - held) if held < needed else MIB):
+        held += len(piece)  # Read on past the voxels, since gzip's checksum comes last.
+        HEADER_BYTES.check(held - needed, path)
+        pieces.append(piece)
+    if held < needed:
+        raise EOFError
+    return (nib.Nifti2Image if isinstance(header, nib.Nifti2Header) else nib.Nifti1Image).from_bytes(b"".join(pieces))
 
 
 def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
@@ -35,22 +78,14 @@ def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
 
     The last axis of a 4-D file holds the channels.
     """
-    try:
-        content = path.read_bytes()
-        if path.suffix.lower() == ".gz":
-            content = igzip.decompress(content)
-        version = nib.Nifti2Image if content[4:7] == b"n+2" else nib.Nifti1Image
-        image = version.from_bytes(content)
+    with _opened(path) as stream:
+        image = _image(stream, path)
         if image.get_data_dtype().kind == "c":
             data: Array = np.abs(image.dataobj).astype(np.float32)
         else:
             data = image.get_fdata(dtype=np.float32)
         affine = image.affine.copy()
         affine[:3] *= _MILLIMETRES.get(int(image.header["xyzt_units"]) % 8, 1)
-    except FileNotFoundError:
-        raise InputError("the file does not exist", "Check the path.", path) from None
-    except _DAMAGE:  # type: ignore[misc]  # isal declares its error as an instance
-        raise InputError("the file is truncated or is not NIfTI", "Copy or export it again.", path) from None
     data = data.reshape(*(*data.shape, 1, 1)[:3], -1, order="F")
     if data.shape[3] != len(channels):
         cause = f"the file holds {data.shape[3]} volumes where {len(channels)} were expected"
@@ -66,8 +101,9 @@ def read_nifti(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
 def require_orientation(path: Path) -> None:
     """Refuse a readable NIfTI file that does not say which side is the patient's left. Other files pass."""
     if has_suffix(path, NIFTI):
-        header = nib.load(path).header
-        if not (header["qform_code"] or header["sform_code"]):  # type: ignore[index]
+        with _opened(path) as stream:
+            header = _header(stream)
+        if not (header["qform_code"] or header["sform_code"]):
             cause = "the file states no orientation, so the image could be mirrored"
             raise InputError(cause, "Export it again with its qform or sform.", path)
 

@@ -1,19 +1,13 @@
 """Reading reconstructed nuclear medicine (NM) DICOM files: one multi-frame file per volume."""
 
-import struct
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pydicom
-from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array, Volume
-
-LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+from clinrecon.io.dicom_file import LPS_TO_RAS, open_dicom, stored_values
 
 _VOLUMES = ("RECON TOMO", "RECON GATED TOMO")
 _NOT_VOLUMES = {
@@ -25,31 +19,6 @@ _NOT_VOLUMES = {
     "WHOLE BODY": "a planar image",
 }
 _EXPORT = "Export the reconstructed transaxial or short-axis series."
-# pydicom parses lazily, so a damaged file raises any of these at the first use of an element.
-_DAMAGE = (
-    *(InvalidDicomError, BytesLengthException, struct.error, EOFError, OSError),
-    *(AttributeError, LookupError, TypeError, ValueError, RuntimeError),
-)
-
-
-@contextmanager
-def open_nm(path: Path, *, pixels: bool = True) -> Iterator[pydicom.Dataset]:
-    """Yield a file's dataset, turning damage met inside the block into ``InputError``.
-
-    pydicom's own warnings and errors quote element values, which may identify a patient, so none is shown.
-    """
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield pydicom.dcmread(path, stop_before_pixels=not pixels)
-    except InputError:
-        raise
-    except FileNotFoundError:
-        raise InputError("the file does not exist", "Check the path.", path) from None
-    except PermissionError:
-        raise InputError("the file may not be read", "Check its permissions.", path) from None
-    except _DAMAGE:
-        fix = "Export it again, uncompressed."
-        raise InputError("the file is truncated, cannot be decoded or is not DICOM", fix, path) from None
 
 
 def read_nm(path: Path) -> Volume:
@@ -58,12 +27,13 @@ def read_nm(path: Path) -> Volume:
     Voxel axes (i, j, k) are the file's columns, rows and slices. The affine is RAS+ and is oblique for a
     series that has already been reoriented. A rescale or real-world slope is applied.
     """
-    with open_nm(path) as dataset:
+    with open_dicom(path) as dataset:
         _require_volume(dataset, path)
         affine = _affine(dataset, path)
-        frames = dataset.pixel_array.reshape(-1, dataset.Rows, dataset.Columns).astype(np.float32)
-        slope, intercept = _scale(dataset)
-        slices = _sum_time_slots(frames * slope + intercept, dataset, path)
+        frames = stored_values(dataset, path).astype(np.float32)
+        if (scale := _scale(dataset)) != (1, 0):
+            frames = frames * scale[0] + scale[1]
+        slices = _sum_time_slots(frames, dataset, path)
     return Volume(slices.T[None], affine)
 
 
@@ -83,21 +53,23 @@ def _require_volume(dataset: pydicom.Dataset, path: Path) -> None:
 def _affine(dataset: pydicom.Dataset, path: Path) -> Array:
     """The standard keeps the geometry in the detector sequence; some converters put it at the top level."""
 
+    holders = [*dataset.get("DetectorInformationSequence", []), dataset]
+
     def numbers(keyword: str, count: int) -> Array:
-        for holder in (*dataset.get("DetectorInformationSequence", [])[:1], dataset):
-            if keyword in holder and count == holder[keyword].VM:
-                return np.array(holder[keyword].value, float)
+        for holder in (holders[0], dataset):
+            if keyword in holder and count == (element := holder[keyword]).VM:
+                return np.array(element.value[:] if count > 1 else element.value, float)
         raise InputError(f"{keyword} is missing, so the volume cannot be placed", _EXPORT, path)
 
-    along_row, along_column = numbers("ImageOrientationPatient", 6).reshape(2, 3)
+    (a, b, c), (d, e, f) = numbers("ImageOrientationPatient", 6).reshape(2, 3).tolist()
     between_rows, between_columns = numbers("PixelSpacing", 2)
     # The sign of the spacing says on which side of the first slice the others lie.
     between_slices = numbers("SpacingBetweenSlices", 1)
-    directions = np.column_stack([along_row, along_column, np.cross(along_row, along_column)])
+    directions = np.array([[a, d, b * f - c * e], [b, e, c * d - a * f], [c, f, a * e - b * d]])
     affine = np.eye(4)
     affine[:3, :3] = directions * (between_columns, between_rows, between_slices)
     affine[:3, 3] = numbers("ImagePositionPatient", 3)
-    square = np.allclose(directions.T @ directions, np.eye(3), atol=0.01)
+    square = np.abs(directions.T @ directions - np.eye(3)).max() <= 0.01
     if not (square and np.isfinite(affine).all() and min(between_rows, between_columns, abs(between_slices)) > 0):
         raise InputError("the orientation or the voxel spacing is invalid", _EXPORT, path)
     return LPS_TO_RAS @ affine
@@ -123,8 +95,10 @@ def _sum_time_slots(frames: Array, dataset: pydicom.Dataset, path: Path) -> Arra
     interval = vector("RRIntervalVector", np.ones(len(frames), int))
     accepted = interval == interval.min()
     index = vector("SliceVector", np.arange(len(frames)) % count + 1)[accepted] - 1
-    repeats = np.bincount(index, minlength=count)
-    if len(repeats) != count or (repeats != (dataset.get("NumberOfTimeSlots") or 1)).any():
+    slots = dataset.get("NumberOfTimeSlots") or 1
+    if len(index) != count * slots or (np.sort(index) != np.arange(len(index)) // slots).any():
         raise InputError("the frames do not fill every slice once per time slot", _EXPORT, path)
-    order = np.argsort(index, kind="stable")
-    return frames[accepted][order].reshape(count, -1, *frames.shape[1:]).sum(axis=1)
+    if np.array_equal(index, np.arange(len(frames))):
+        return frames
+    order = np.flatnonzero(accepted)[np.argsort(index, kind="stable")]
+    return frames[order].reshape(count, -1, *frames.shape[1:]).sum(axis=1)

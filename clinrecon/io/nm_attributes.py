@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pydicom
 
-from clinrecon.io.nm import open_nm
+from clinrecon.io.dicom_file import open_dicom
 
 _STATES = {"stress": r"stress|\bstr\b|exercise", "rest": r"rest(?!ric|or)|\brst\b"}
 _POSITIONS = {"prone": r"prone|\b[hf]fp\b", "supine": r"supine|\b[hf]fs\b", "upright": r"\berect|sitting"}
@@ -30,7 +30,7 @@ def nm_attributes(path: Path) -> dict[str, str]:
 
     Coded elements come first, then ImageID, then the series description. No free text is passed on.
     """
-    with open_nm(path, pixels=False) as dataset:
+    with open_dicom(path, pixels=False) as dataset:
         labels = [str(dataset.get(keyword) or "") for keyword in ("ImageID", "SeriesDescription")]
         posture = [_text(dataset, "PatientOrientationCodeSequence"), _text(dataset, "PatientPosition")]
         corrected = _text(dataset, "CorrectedImage")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import sys
 import warnings
 from collections import Counter
 from contextlib import closing, suppress
@@ -10,12 +11,13 @@ from dataclasses import dataclass
 from datetime import datetime, time
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import ParseError
-from zipfile import BadZipFile
+from zipfile import ZipFile
 
 from bs4 import UnicodeDammit
 
+from clinrecon.core import limits
 from clinrecon.core.errors import InputError
+from clinrecon.io.archives import DAMAGE, inflated_size
 
 WORKBOOK = "xlsx"
 _SEPARATORS = "\t;,|"
@@ -34,6 +36,7 @@ class Sheet:
 def read_sheets(path: Path) -> list[Sheet]:
     """Every visible worksheet of a workbook, or the one sheet that a text file is."""
     try:
+        limits.TABLE_BYTES.check(path.stat().st_size, path)
         content = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         raise InputError("the file does not exist", "Check the path.", path) from None
@@ -51,13 +54,16 @@ def read_sheets(path: Path) -> list[Sheet]:
 
 
 def _delimited(text: str, path: Path) -> Sheet:
-    declared = re.match(r'"?sep=(.)"?[^\w\r\n]*?[\r\n]', text, re.IGNORECASE)
+    declared = re.match(r'"?sep=([^\r"])"?[^\w\r\n]*?[\r\n]', text, re.IGNORECASE)
     separator = declared[1] if declared else max(_SEPARATORS, key=lambda each: _regularity(text, each))
+    lines = max(text.count("\n"), text.count("\r"))
+    limits.TABLE_ROWS.check(lines, path)
+    limits.TABLE_CELLS.check(lines + text.count(separator), path)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     rows, line = {}, 1
     try:
         for row in reader:
-            rows[line], line = row, reader.line_num + 1
+            rows[line], line = list(map(sys.intern, row)), reader.line_num + 1
         unclosed = bool(rows) and row[-1:] != [] and text.endswith(row[-1].replace('"', '""')) and "\n" in row[-1]
     except csv.Error:
         unclosed = True
@@ -81,19 +87,26 @@ def _regularity(text: str, separator: str) -> int:
 def _worksheets(content: bytes, path: Path) -> list[Sheet]:
     from openpyxl import load_workbook  # slow to import, and most tables are text
 
-    sheets = []
+    sheets, cells = [], 0
     try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            limits.TABLE_BYTES.check(inflated_size(archive, path, limits.SMALL_ALLOWANCE), path)
         # openpyxl warns of every style and extension that it skips; only values matter here.
         with (
             warnings.catch_warnings(action="ignore"),
             closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book,
         ):
-            for sheet in book.worksheets:
-                if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()
-                    rows = {number: [_text(cell) for cell in row] for number, row in enumerate(sheet.rows, 1)}
-                    sheets.append(Sheet(sheet.title, rows, WORKBOOK))
-    except (BadZipFile, KeyError, OSError, ParseError, ValueError):
+            for sheet in (each for each in book.worksheets if each.sheet_state == "visible"):
+                sheet.reset_dimensions()
+                rows = {}
+                for number, row in enumerate(sheet.rows, 1):  # Gaps before a cell are filled in, however far it lies.
+                    limits.WORKBOOK_ROWS.check(number, path)
+                    limits.WORKBOOK_CELLS.check(cells := cells + (len(row) or 1), path)
+                    rows[number] = ["" if cell.value is None else _text(cell) for cell in row]
+                sheets.append(Sheet(sheet.title, rows, WORKBOOK))
+    except InputError:
+        raise
+    except (*DAMAGE, AttributeError):
         raise InputError("the file is damaged or is not an xlsx workbook", _SAVE_AGAIN, path) from None
     return sheets
 
@@ -105,4 +118,4 @@ def _text(cell: Any) -> str:
     if isinstance(value, int | float) and not isinstance(value, bool) and float(value).is_integer():
         padded = re.fullmatch("0+", cell.number_format)
         return str(int(value)).zfill(len(padded[0]) if padded else 0)
-    return "" if value is None else str(value)
+    return str(value)

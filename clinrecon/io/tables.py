@@ -11,6 +11,7 @@ import pandas as pd
 
 from clinrecon.core.errors import InputError, suggest
 from clinrecon.core.files import atomic
+from clinrecon.core.limits import TABLE_CELLS, TABLE_COLUMNS
 from clinrecon.io.numbers import Decimal, parse_numbers
 from clinrecon.io.sheets import Sheet, read_sheets
 
@@ -47,7 +48,7 @@ def read_table(path: Path, *, expect: Collection[str] = (), sheet: str | None = 
 
 
 def _without_blanks(sheet: Sheet) -> Sheet:
-    restore = cache(_restore)
+    restore = cache(restore_cell)
     rows = {number: [restore(cell) for cell in row] for number, row in sheet.rows.items()}
     kept = {n: row for n, row in rows.items() if any(row[1:]) or (any(row) and not row[0].startswith("# "))}
     return Sheet(sheet.name, kept, sheet.separator)
@@ -78,6 +79,8 @@ def _choose(sheets: list[Sheet], wanted: set[str], path: Path) -> Sheet:
 def _frame(sheet: Sheet, first: int, path: Path) -> pd.DataFrame:
     header = sheet.rows[first]
     width = max(i for i, cell in enumerate(header) if cell) + 1
+    TABLE_COLUMNS.check(width, path)
+    TABLE_CELLS.check(width * len(sheet.rows), path)
     body = {}
     for number, row in sheet.rows.items():
         if number > first and row != header:
@@ -139,7 +142,8 @@ def _escape(cell: object) -> object:
     return f"'{cell}" if risky else cell
 
 
-def _restore(cell: str) -> str:
+def restore_cell(cell: str) -> str:
+    """A cell's text without padding, or without the apostrophe that ``write_table`` put before it."""
     return cell[1:] if cell.startswith("'") and _UNSAFE.match(cell[1:]) else cell.strip()
 
 
@@ -150,9 +154,10 @@ def write_table(path: Path, frame: pd.DataFrame) -> None:
     A file that is not plain ASCII gets the byte-order mark that Excel needs.
     """
     safe = frame.rename(columns=_escape)
-    for position, dtype in enumerate(safe.dtypes):
-        if not pd.api.types.is_numeric_dtype(dtype):
-            safe.isetitem(position, safe.iloc[:, position].map(cache(_escape)))  # type: ignore[arg-type]
-    text = safe.to_csv(index=False, lineterminator="\r\n")
+    textual = [position for position, dtype in enumerate(safe.dtypes) if not pd.api.types.is_numeric_dtype(dtype)]
+    for position in textual:
+        safe.isetitem(position, safe.iloc[:, position].map(cache(_escape)))  # type: ignore[arg-type]
+    texts = [safe.columns, *(safe.iloc[:, position].unique() for position in textual)]
+    plain = all(str(cell).isascii() for cells in texts for cell in cells)
     with atomic(path) as scratch:
-        scratch.write_bytes(text.encode("ascii" if text.isascii() else "utf-8-sig"))
+        safe.to_csv(scratch, index=False, lineterminator="\r\n", encoding="ascii" if plain else "utf-8-sig")

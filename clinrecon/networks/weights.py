@@ -1,7 +1,6 @@
 """Finding, loading and saving weights. Loading never runs code from the file."""
 
 import json
-import pickle
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,8 +9,7 @@ from pathlib import Path
 from typing import Annotated
 
 import torch
-from pydantic import BeforeValidator, ValidationError, ValidationInfo
-from safetensors import SafetensorError, safe_open
+from pydantic import BeforeValidator, ValidationInfo
 from safetensors.torch import save
 from torch import Tensor, nn
 
@@ -22,6 +20,7 @@ from clinrecon.core.settings import Settings, beside_document
 from clinrecon.networks.architecture import AnyArchitecture
 from clinrecon.networks.fingerprint import SAME_HEART, SAME_IMAGE, similarity
 from clinrecon.networks.swinmr_checkpoint import from_authors, is_authors_layout
+from clinrecon.networks.tensors import build_for, fill, read_tensors
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).with_name("bundled")
@@ -30,7 +29,6 @@ UNKNOWN_TRAINING = "Its training data and budget are unknown."
 _METADATA_KEY = "clinrecon"
 _HUB = "hf://"
 _HUB_FILE = "model.safetensors"
-_WRAPPERS = ("params_ema", "params", "state_dict", "model")
 _REPLACE = "Give weights from 'clinrecon train', or a SwinMR checkpoint in the authors' layout."
 
 
@@ -81,50 +79,13 @@ def open_weights(name_or_path: str | PathLike[str], *, expect: str | None = None
     if _METADATA_KEY in metadata:
         card = _read_card(metadata[_METADATA_KEY], path)
     elif is_authors_layout(state):
-        size, state = from_authors(state)
-        card = ModelCard(architecture=size)
+        card, state = _authors(state, path)
     else:
         raise InputError("these weights are of no architecture that clinrecon knows", _REPLACE, path)
     if expect and card.architecture.type != expect:
         cause = f"these are {card.architecture.type} weights where {expect} weights are needed"
         raise InputError(cause, "Give the weights of that network.", path)
-    return Weights(path.stem, file_digest(path), fill(card.architecture.build(), state, path), card)
-
-
-def fill(module: nn.Module, state: dict[str, Tensor], path: Path) -> nn.Module:
-    """``module`` holding exactly ``state``, ready for inference."""
-    try:
-        module.load_state_dict(state)
-    except RuntimeError as error:
-        detail = str(error).splitlines()[-1].strip()
-        raise InputError(f"the weights do not fit the network ({detail:.200})", "Check the file.", path) from None
-    if not all(tensor.isfinite().all() for tensor in state.values()):
-        raise InputError("the weights hold NaN or infinite values", "Train or download them again.", path)
-    return module.eval()
-
-
-def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
-    """The tensors and metadata of a safetensors file, or the tensors of a torch state dict."""
-    try:
-        if path.suffix.lower() == ".safetensors":
-            with safe_open(path, "pt") as file:
-                return {key: file.get_tensor(key) for key in file.keys()}, file.metadata() or {}  # noqa: SIM118
-        content = torch.load(path, map_location="cpu", weights_only=True)
-        state = next((content[key] for key in _WRAPPERS if key in content), content)
-        return {key.removeprefix("module."): tensor.detach() for key, tensor in state.items()}, {}
-    except (
-        SafetensorError,
-        pickle.UnpicklingError,
-        RuntimeError,
-        OSError,
-        EOFError,
-        LookupError,
-        AttributeError,
-        TypeError,
-        ValueError,
-    ):
-        cause = "the file is damaged, or holds more than tensors and could run code"
-        raise InputError(cause, "Save the state dict alone, or as safetensors.", path) from None
+    return Weights(path.stem, file_digest(path), fill(build_for(card.architecture, state, path), state, path), card)
 
 
 def save_weights(path: Path, state: dict[str, Tensor], card: ModelCard, dtype: torch.dtype) -> None:
@@ -177,8 +138,18 @@ def _read_card(text: str, path: Path) -> ModelCard:
         if content["format_version"] > FORMAT_VERSION:
             raise newer_format(content["format_version"], path)
         return ModelCard.model_validate(content)
-    except (json.JSONDecodeError, KeyError, TypeError, ValidationError):
+    except InputError:
+        raise
+    except (KeyError, RecursionError, TypeError, ValueError):
         raise InputError("the weights' description of their network is damaged", _REPLACE, path) from None
+
+
+def _authors(state: dict[str, Tensor], path: Path) -> tuple[ModelCard, dict[str, Tensor]]:
+    try:
+        size, renamed = from_authors(state)
+    except (ArithmeticError, IndexError, ValueError):
+        raise InputError("the tensors' shapes are not those of a SwinMR network", _REPLACE, path) from None
+    return ModelCard(architecture=size), renamed
 
 
 def _in_document(source: object, info: ValidationInfo) -> str:

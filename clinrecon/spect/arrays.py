@@ -1,27 +1,36 @@
 """Reading and checking the NumPy files that hold matrices and projections."""
 
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import prod
 from pathlib import Path
 from typing import BinaryIO
-from zipfile import BadZipFile
 
 import numpy as np
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.limits import Limit
 from clinrecon.core.volume import Array
+from clinrecon.io.archives import DAMAGE, array_shapes
 
 
 @contextmanager
-def reading(path: Path, expected: str) -> Iterator[BinaryIO]:
-    """Open ``path``, and report any failure to parse it in the block as its not being what was ``expected``."""
+def reading(path: Path, expected: str, limit: Limit | None = None) -> Iterator[BinaryIO]:
+    """Open ``path``, and report any failure to parse it in the block as its not being what was ``expected``.
+
+    ``limit`` bounds the number of values in all its arrays.
+    """
     try:
+        values = sum(map(prod, array_shapes(path).values()))
+        if limit:
+            limit.check(values, path)
         with path.open("rb") as stream:
             yield stream
-    except OSError as error:
+    except InputError:
+        raise
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"the file cannot be read ({error.strerror})", "Check the path.", path) from None
-    except (ValueError, TypeError, KeyError, EOFError, BadZipFile, zlib.error):
+    except (*DAMAGE, AttributeError):
         raise InputError(f"the file is truncated or is not {expected}", "Save it again.", path) from None
 
 

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from functools import lru_cache
+from operator import index
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import sparse
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic, cache_folder
 from clinrecon.core.hashing import code_digest, digest, file_digest
+from clinrecon.core.limits import PROJECTION_BINS
 from clinrecon.core.volume import Array
 from clinrecon.spect.arrays import check_weights, reading
 from clinrecon.spect.scanner import Scanner
@@ -70,13 +72,14 @@ def _cached(scanner: Scanner, angle: int) -> sparse.csc_array:
 def matrix_angles(path: Path, scanner: Scanner) -> int:
     """How many angles the user's matrix holds, from its shape alone."""
     with reading(path, _SAVED) as stream:
-        shape = tuple(np.lib.npyio.NpzFile(stream)["shape"].tolist())
+        shape = tuple(map(index, np.lib.npyio.NpzFile(stream)["shape"].tolist()))
     pixels, voxels = int(np.prod(scanner.projection_shape)), scanner.grid.size
-    if len(shape) != 2 or shape[0] % pixels or shape[1] != voxels:
+    if len(shape) != 2 or shape[0] < 1 or shape[0] % pixels or shape[1] != voxels:
         cause = f"the matrix has shape {shape}, not {pixels} rows an angle by {voxels} columns"
-        transposed = shape[0] == voxels
+        transposed = shape[:1] == (voxels,)
         fix = "Save its transpose." if transposed else "Give a scanner file with its grid, pinholes and pixels."
         raise InputError(cause, fix, path)
+    PROJECTION_BINS.check(shape[0], path)
     return shape[0] // pixels
 
 
@@ -91,8 +94,8 @@ def read_matrix(path: Path, scanner: Scanner) -> SystemMatrix:
         stored = sparse.load_npz(stream)
         if stored.format in ("csr", "csc", "bsr"):
             stored.check_format(full_check=True)
+        weights = sparse.csr_array(stored)
     pixels, voxels = int(np.prod(scanner.projection_shape)), scanner.grid.size
-    weights = sparse.csr_array(stored)
     check_weights(weights.data, "matrix", path)
     weights = weights.astype(np.float32, copy=False)
     angles = tuple(weights[start : start + pixels].tocsc() for start in range(0, weights.shape[0], pixels))

@@ -8,6 +8,7 @@ import numpy as np
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
+from clinrecon.core.limits import PROJECTION_BINS
 from clinrecon.core.volume import Array
 from clinrecon.spect.arrays import check_weights, reading
 from clinrecon.spect.scanner import Scanner
@@ -77,7 +78,7 @@ def read_projections(path: Path, scanner: Scanner) -> Projections:
 
     The axes are (angle, pinhole, row, column), (view, row, column) with the angles in turn, or those flattened.
     """
-    with reading(path, "a NumPy .npy or .npz file of numbers") as stream:
+    with reading(path, "a NumPy .npy or .npz file of numbers", PROJECTION_BINS) as stream:
         loaded = np.load(stream, allow_pickle=False)
         arrays = {"counts": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
         version, exposure = int(arrays.get("format_version", 1)), float(arrays.get("exposure", 1))

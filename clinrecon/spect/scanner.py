@@ -1,11 +1,12 @@
 """The geometry of a multi-pinhole camera. Positions are RAS+ millimetres from the centre of the image grid."""
 
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
@@ -13,6 +14,7 @@ from scipy.spatial.transform import Rotation
 from clinrecon.core.document import load_document
 from clinrecon.core.errors import InputError
 from clinrecon.core.hashing import digest
+from clinrecon.core.limits import PROJECTION_BINS, SCANNER_VIEWS, SCANNER_VOXELS, SIDE
 from clinrecon.core.settings import Settings
 from clinrecon.core.volume import Array, Volume
 
@@ -28,9 +30,16 @@ class Grid(Settings):
     voxel_mm: PositiveFloat
     """The edge of a cubic voxel."""
 
+    @field_validator("shape")
+    @classmethod
+    def _within_limits(cls, shape: tuple[int, int, int]) -> tuple[int, int, int]:
+        SIDE.check(max(shape))
+        SCANNER_VOXELS.check(prod(shape))
+        return shape
+
     @property
     def size(self) -> int:
-        return int(np.prod(self.shape))
+        return prod(self.shape)
 
     @property
     def affine(self) -> Array:
@@ -135,6 +144,8 @@ class Scanner(Settings):
 
     @model_validator(mode="after")
     def _leaves_an_image(self) -> Self:
+        SCANNER_VIEWS.check(len(self.angles_deg) * len(self.pinholes))
+        PROJECTION_BINS.check(len(self.angles_deg) * prod(self.projection_shape))
         nearest = min(pinhole.distance_mm for pinhole in self.pinholes)
         if nearest <= self.support.clearance_mm:
             raise ValueError(f"a pinhole lies {nearest:g} mm from the centre, within the support's clearance")

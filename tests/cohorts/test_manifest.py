@@ -90,3 +90,10 @@ def test_one_column_may_hold_several_channels(listed, tmp_path):
 def test_faulty_tables(listed, text, cause):
     with pytest.raises(InputError, match=cause):
         listed(text)
+
+
+@pytest.mark.parametrize("mark", ["/", "\\"])
+def test_a_lone_slash_is_an_empty_cell(listed, mark):
+    case = listed(f"subject,t1,flair\nP1,s/0.nii,s/1.nii\nP2,s/2.nii,{mark}\n")["P2"]
+    with pytest.raises(InputError, match="channel flair is missing"):
+        case.load()

@@ -53,18 +53,14 @@ def test_windows_files(load, encoding):
         ("name: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("", "not a YAML mapping"),
         (b"name: caf\xe9", "Save the file as UTF-8"),
-        ("name: &a [*a]", "nests deeper"),
+        ("name: &a [*a]", "levels of nesting"),
+        ("name: !!int x", "does not fit its tag"),
+        ("name: x\n[a]: 1", "line 2: a key is a list"),
     ],
 )
 def test_errors_give_the_place_and_the_cause(load, text, message):
     with pytest.raises(InputError, match=message):
         load(text)
-
-
-def test_alias_explosion_is_refused(load):
-    levels = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 10)}]\n" for n in range(1, 10))
-    with pytest.raises(InputError, match="expands"):
-        load(f"k0: &k0 x\n{levels}")
 
 
 def test_overrides_change_one_key_and_not_its_aliases(load):

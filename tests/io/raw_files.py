@@ -1,6 +1,7 @@
 """Raw k-space files, written from each format's description without the package's own transforms."""
 
 import h5py
+import ismrmrd
 import numpy as np
 
 SECRET = "Doe^Jane"
@@ -46,6 +47,18 @@ def save_h5(path, patient=None, **datasets):
     with h5py.File(path, "w") as file:
         file.update(datasets)
         file.attrs.update({"patient_id": patient} if patient else {})
+    return path
+
+
+def save_mrd(path, header, readouts):
+    """With the ISMRMRD project's library. Each readout is its (coil, sample) data, counters and other fields."""
+    with ismrmrd.Dataset(path) as file:
+        file.write_xml_header(header)
+        for values, counters, fields in readouts:
+            readout = ismrmrd.Acquisition.from_array(np.ascontiguousarray(values, "c8"), **fields)
+            for name, value in counters.items():
+                setattr(readout.idx, name, value)
+            file.append_acquisition(readout)
     return path
 
 

@@ -1,7 +1,6 @@
 import subprocess
 
 import h5py
-import ismrmrd
 import numpy as np
 import pytest
 import torch
@@ -10,7 +9,7 @@ from clinrecon.core.errors import InputError
 from clinrecon.io.kspace import holds_kspace, read_kspace
 from clinrecon.mri.masks import MASKS, make_mask
 from clinrecon.mri.measured import as_acquisition, fully_sampled
-from tests.io.raw_files import SECRET, coil_images, load_cfl, rss, save_cfl, save_h5, transform, xml
+from tests.io.raw_files import SECRET, coil_images, load_cfl, rss, save_cfl, save_h5, save_mrd, transform, xml
 
 
 def read(path):
@@ -95,18 +94,6 @@ def test_accelerated_ismrmrd_repetitions_stay_apart_with_their_calibration_lines
         assert scan.mask[0].tolist() == [line % 2 == offset or 18 <= line < 30 for line in range(48)]
 
 
-def save_mrd(path, header, readouts):
-    """With the ISMRMRD project's library. Each readout is its (coil, sample) data, counters and other fields."""
-    with ismrmrd.Dataset(path) as file:
-        file.write_xml_header(header)
-        for values, counters, fields in readouts:
-            readout = ismrmrd.Acquisition.from_array(np.ascontiguousarray(values, "c8"), **fields)
-            for name, value in counters.items():
-                setattr(readout.idx, name, value)
-            file.append_acquisition(readout)
-    return path
-
-
 SAGITTAL = {"read_dir": (0, 0, 1), "phase_dir": (0, 1, 0), "slice_dir": (-1, 0, 0)}
 
 
@@ -182,7 +169,7 @@ def test_cfl_that_is_not_cartesian_kspace_is_refused(tmp_path):
     assert_refused(tmp_path / "image.cfl", "looks like an image")
     assert_refused(tmp_path / "radial.cfl", "radial spokes")
     assert_refused(save_cfl(tmp_path / "stack.cfl", transform(coil_images(slices=5)).transpose(2, 3, 0, 1)), "slices")
-    (tmp_path / "image.hdr").write_text("# Dimensions\n99999 99999 99999\n")
+    (tmp_path / "image.hdr").write_text("# Dimensions\n999 999 999\n")
     assert_refused(tmp_path / "image.cfl", "the header describes")
     (tmp_path / "image.hdr").unlink()
     assert_refused(tmp_path / "image.cfl", "header is missing")

@@ -4,12 +4,11 @@ from pathlib import Path
 
 from clinrecon.core.errors import InputError
 from clinrecon.io.folders import BART, HDF5, MRD, NUMPY, has_suffix
-from clinrecon.io.hdf5 import opened, read_dataset
+from clinrecon.io.hdf5 import opened, stored_header
 from clinrecon.io.kspace.arrays import is_complex_npy, read_cfl, read_npy
 from clinrecon.io.kspace.challenges import read_calgary, read_fastmri
 from clinrecon.io.kspace.ismrmrd import find_groups, read_ismrmrd
 from clinrecon.io.kspace.raw import RawKspace
-from clinrecon.io.mrd_header import Header
 
 __all__ = ["RawKspace", "holds_kspace", "patient_key", "read_kspace"]
 
@@ -49,8 +48,8 @@ def patient_key(path: Path) -> str:
     """The patient ID in a raw file, or nothing. It serves only to find scans of one person: never show it."""
     try:
         with opened(path) as file:
-            names = [name for name in ("ismrmrd_header", *(f"{g}/xml" for g in find_groups(file))) if name in file]
-            stated = [Header(read_dataset(file, name)).text("subjectInformation/patientID") for name in names]
+            headers = [stored_header(file), *(stored_header(file, f"{group}/xml") for group in find_groups(file))]
+            stated = [header.text("subjectInformation/patientID") for header in headers]
             return str(file.attrs.get("patient_id", "".join(stated)))
     except InputError:
         return ""

@@ -2,12 +2,13 @@
 
 from math import prod
 from pathlib import Path
-from tokenize import TokenError
 
 import numpy as np
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.limits import MIB, SAMPLES
 from clinrecon.core.volume import Array
+from clinrecon.io.archives import DAMAGE, mapped_array
 from clinrecon.io.kspace.raw import RawKspace, require_centred, to_image
 
 _BART = "BART's dimensions are readout 0, phase 1, second phase 2, coil 3 and slice 13."
@@ -20,6 +21,7 @@ _SERIES = (5, 10, 11)
 def read_cfl(path: Path) -> list[RawKspace]:
     """Column-major complex64 values, with their dimensions in the ``.hdr`` file beside them."""
     sizes = _cfl_sizes(path.with_suffix(".hdr"))
+    SAMPLES.check(prod(sizes))
     if prod(sizes) * 8 != path.stat().st_size:
         cause = f"the header describes {prod(sizes) * 8} bytes, and the file has {path.stat().st_size}"
         raise InputError(cause, "Copy the .cfl and .hdr files again.")
@@ -38,7 +40,8 @@ def read_cfl(path: Path) -> list[RawKspace]:
 
 def _cfl_sizes(header: Path) -> list[int]:
     try:
-        lines = [line.strip() for line in header.read_text(errors="replace").splitlines()]
+        with header.open(errors="replace") as stream:
+            lines = [line.strip() for line in stream.read(MIB).splitlines()]
         sizes = [int(word) for word in lines[lines.index("# Dimensions") + 1].split()]
     except (OSError, ValueError, IndexError):
         sizes = []
@@ -58,6 +61,7 @@ def read_npy(path: Path) -> RawKspace:
     if not is_complex_npy(path):
         raise InputError("the array is not complex", "Save k-space as complex64.")
     stored = _mapped(path)
+    SAMPLES.check(stored.size)
     values = np.array(stored if stored.dtype.kind == "c" else stored[..., 0] + 1j * stored[..., 1], np.complex64)
     if values.ndim not in (2, 3, 4):
         raise InputError(f"k-space of shape {values.shape} has {values.ndim} axes", _NUMPY)
@@ -72,10 +76,9 @@ def read_npy(path: Path) -> RawKspace:
 
 
 def _mapped(path: Path) -> Array:
-    """The array, unread. Mapping fails if the header claims more than the file holds."""
     try:
-        return np.lib.format.open_memmap(path, mode="r")
-    except (OSError, ValueError, OverflowError, SyntaxError, TokenError):
+        return mapped_array(path)
+    except DAMAGE:
         raise InputError("the file is truncated or is not a NumPy array of numbers", "Save it again.", path) from None
 
 

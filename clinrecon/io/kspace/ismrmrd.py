@@ -7,8 +7,9 @@ import h5py
 import numpy as np
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.limits import SAMPLES, SMALL_ALLOWANCE, require_plausible
 from clinrecon.core.volume import Array
-from clinrecon.io.hdf5 import nominal_affine, read_dataset, require_plausible
+from clinrecon.io.hdf5 import nominal_affine, read_dataset, stored_header
 from clinrecon.io.kspace.raw import RawKspace, to_image
 from clinrecon.io.mrd_header import Header
 
@@ -35,11 +36,11 @@ def read_ismrmrd(file: h5py.File) -> list[RawKspace]:
     """A volume for each repetition, contrast, phase and set, in that order. Averages are averaged."""
     if len(groups := find_groups(file)) != 1:
         raise InputError(f"the file holds {len(groups)} ISMRMRD data sets", "Give a file with one.")
-    header = Header(read_dataset(file, f"{groups[0]}/xml"))
+    header = stored_header(file, f"{groups[0]}/xml")
     header.require_cartesian()
     if min(header.matrix("encodedSpace")) < 1:
         raise InputError("the header gives no encoded matrix size", _CONVERT)
-    readouts = read_dataset(file, f"{groups[0]}/data")
+    readouts = read_dataset(file, f"{groups[0]}/data", SAMPLES)
     flags = readouts["head"]["flags"]
     skipped = flags & _NOT_IMAGING != 0
     if header.text("encoding/parallelImaging/calibrationMode") in ("separate", "external"):  # Another contrast.
@@ -52,10 +53,13 @@ def read_ismrmrd(file: h5py.File) -> list[RawKspace]:
         raise InputError("some readouts are reversed, as in echo-planar imaging", "Give a scan with one direction.")
     if heads["encoding_space_ref"].any() or np.ptp(heads["active_channels"]):
         raise InputError("the readouts belong to several encodings or sets of coils", "Give a file with one.")
+    if not all((np.abs(heads[name]) < 1e9).all() for name in ("position", *_DIRECTIONS)):
+        raise InputError("the position or the orientation of a readout is invalid", _CONVERT)
     keys, volume = np.unique(np.stack([heads["idx"][name] for name in _VOLUME], 1), axis=0, return_inverse=True)
     slices = len(np.unique(heads["idx"]["slice"]))
-    claimed = len(keys) * slices * int(heads["active_channels"][0]) * prod(header.matrix("encodedSpace")) * 8
-    require_plausible(claimed, Path(file.filename))
+    claimed = len(keys) * slices * (int(heads["active_channels"][0]) or 1) * prod(header.matrix("encodedSpace"))
+    require_plausible(8 * claimed, Path(file.filename), SMALL_ALLOWANCE)
+    SAMPLES.check(claimed)
     return [_volume(readouts[volume.ravel() == index], header) for index in range(len(keys))]
 
 

@@ -35,10 +35,10 @@ class RawKspace:
         if not self.kspace.size or coils > _MOST_COILS or min(sides) < _LEAST_SIDE:
             cause = f"k-space of shape {self.kspace.shape} cannot be (slice, coil, row, column)"
             raise InputError(cause, "Store the axes in the format's order.")
-        _require_numbers(self.kspace)
+        require_numbers(self.kspace)
 
 
-def _require_numbers(kspace: Array) -> None:
+def require_numbers(kspace: Array) -> None:
     """The squares of the values must fit single precision."""
     peak = np.max([np.abs(part).max(initial=0) for part in kspace], initial=0)
     if not np.isfinite(peak):
@@ -74,7 +74,7 @@ def require_centred(kspace: Array, axes: tuple[int, ...], fix: str) -> None:
     """Refuse an array that is plainly not centred Cartesian k-space along all of ``axes``."""
     if min(kspace.shape[axis] for axis in axes) < 2:
         return  # RawKspace names this fault.
-    _require_numbers(kspace)
+    require_numbers(kspace)
     peaks = [peakedness(kspace, axis) for axis in axes]
     if min(peaks) < 0.25:
         raise InputError("the origin of k-space is not in the middle of the array", "Centre it, as with fftshift.")
