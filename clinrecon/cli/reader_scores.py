@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from clinrecon.core.errors import InputError
-from clinrecon.stats.readers.settings import Weighting
-from clinrecon.stats.settings import Correction
+from clinrecon.stats.choices import Correction, Weighting
 
 Scripted = Annotated[bool, typer.Option("--scripted", help="Declare that a program, not a person, gave the scores.")]
 

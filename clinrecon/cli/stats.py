@@ -6,9 +6,8 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from clinrecon.core.document import load_document
 from clinrecon.core.metrics import Direction
-from clinrecon.stats.settings import AnalysisSettings, Correction, TestName
+from clinrecon.stats.choices import Correction, TestName
 
 app = typer.Typer()
 
@@ -49,8 +48,10 @@ def stats(
     ignore: Annotated[list[str] | None, _reading("A column to leave out. Repeatable.")] = None,
 ) -> None:
     """Compare methods in a table of measurements, and write a report."""
+    from clinrecon.core.document import load_document
     from clinrecon.report.from_table import report_table
     from clinrecon.stats.options import with_options
+    from clinrecon.stats.settings import AnalysisSettings
     from clinrecon.stats.user_table import read_study
 
     base = load_document(analysis, AnalysisSettings) if analysis else AnalysisSettings()

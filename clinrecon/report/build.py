@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from clinrecon.core.errors import InputError
-from clinrecon.core.files import atomic, write_text
+from clinrecon.core.files import atomic
 from clinrecon.core.record import AnalysisRecord, RunRecord
 from clinrecon.core.rundir import RunDirectory
 from clinrecon.io.tables import write_table
@@ -18,7 +18,7 @@ from clinrecon.report.export import export
 from clinrecon.report.model import Block, Items, Report, Verdict
 from clinrecon.report.outline import compose
 from clinrecon.report.readers.document import joined, reader_report, with_history
-from clinrecon.report.render import to_html, to_pdf
+from clinrecon.report.render import html_parts, to_pdf
 from clinrecon.report.wording import sentence
 from clinrecon.stats.analysis import analyse
 from clinrecon.stats.comparison import Comparison, to_frame
@@ -109,14 +109,15 @@ def _publish(
     templates: Path | None,
     record: RunRecord | None = None,
 ) -> ReportResult:
-    """Nothing is written until both reports are rendered."""
-    html, pdf, frame = to_html(report, templates), to_pdf(report, templates), to_frame(comparisons)
-    if record:
-        run.write_record(record)
-    write_table(run.comparisons, frame)
-    write_text(run.html, html)
-    with atomic(run.pdf) as scratch:
-        scratch.write_bytes(pdf)
+    """Nothing is replaced until both reports are rendered."""
+    frame = to_frame(comparisons)
+    with atomic(run.html) as html, atomic(run.pdf) as pdf:
+        with html.open("w", encoding="utf-8") as page:
+            page.writelines(html_parts(report, templates))
+        pdf.write_bytes(to_pdf(report, templates))
+        if record:
+            run.write_record(record)
+        write_table(run.comparisons, frame)
     export(run.root, report, coded)
     if readers:
         write_imrmc(run.root / "tables", readers.readings, " ".join(map(sentence, [report.title, *report.marks])))

@@ -1,15 +1,17 @@
 """What a reader must know before relying on the verdict."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
-from clinrecon.core.record import AnalysisRecord
+from clinrecon.core.record import AnalysisRecord, StageRecord
 from clinrecon.core.text import counted
 from clinrecon.report.context import Context
 from clinrecon.report.wording import TESTS, listed
 from clinrecon.stats.analysis import other_tests
 from clinrecon.stats.verdicts import REJECTED, WITHHELD
+
+SIMULATED = "The cases are simulated phantoms. The result says nothing about patients."
 
 
 def caveats(context: Context) -> list[str]:
@@ -40,7 +42,7 @@ def changes(analyses: Sequence[AnalysisRecord]) -> Iterator[str]:
 
 def _simulation(context: Context) -> Iterator[str]:
     if context.record.simulated:
-        yield "The cases are simulated phantoms. The result says nothing about patients."
+        yield SIMULATED
 
 
 def _losses(context: Context) -> Iterator[str]:
@@ -94,8 +96,10 @@ def _robustness(context: Context) -> Iterator[str]:
 
 
 def _networks(context: Context) -> Iterator[str]:
-    record = context.record
-    stages = [*record.methods.values(), *filter(None, [record.segmenter])]
+    return unknown_overlap([*context.record.methods.values(), *filter(None, [context.record.segmenter])])
+
+
+def unknown_overlap(stages: Iterable[StageRecord]) -> Iterator[str]:
     unknown = [network.name for stage in stages for network in stage.networks if network.overlap == "unknown"]
     if unknown:
         yield f"Overlap unknown: these cases may have been used to train {listed(dict.fromkeys(unknown))}."

@@ -9,7 +9,7 @@ import numpy as np
 from clinrecon.core.record import RunRecord
 from clinrecon.core.rundir import RunDirectory
 from clinrecon.report.model import Cell
-from clinrecon.report.wording import DOT, NONE, interval, number, percent
+from clinrecon.report.wording import DOT, NONE, estimate_and_interval, percent
 from clinrecon.stats.analysis import Analysis
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.readers.analysis import ReaderResults
@@ -35,6 +35,11 @@ class Context:
     @property
     def settings(self) -> AnalysisSettings:
         return self.study.settings
+
+    @property
+    def for_reading(self) -> bool:
+        """Whether the study consists of reading alone."""
+        return self.study.measurements.empty and self.record.protocol.get("reader_study") is not None
 
     @property
     def ci(self) -> str:
@@ -98,22 +103,8 @@ class Context:
         return self.arm(row.condition, row.method) + ("" if usual else f" vs {row.reference}")
 
     def effect(self, row: Comparison, *, at_margin: bool = False) -> tuple[str, str]:
-        """The estimate and its interval; against a threshold, as the method's own values.
-
-        Decimals are added until the interval's ends differ visibly from zero, the margin and the estimate.
-
-        Args:
-            at_margin: Give the interval that matches the test against the margin, if there is one.
-        """
-        ends = (row.margin_ci_low, row.margin_ci_high) if at_margin and row.acceptable else (row.ci_low, row.ci_high)
-        limits = [0.0, row.estimate or 0.0, *filter(math.isfinite, row.acceptable or ())]
-        gaps = [abs(end - limit) for end in ends if end is not None for limit in limits if end != limit]
-        decimals = self.decimals[row.metric]
-        decimals += sum(min(gaps, default=1) < 0.5 * 10 ** -(decimals + extra) for extra in range(2))
-        values = (row.estimate, *ends)
-        estimate, low, high = (None if value is None else value + (row.threshold or 0) for value in values)
-        signed = row.threshold is None
-        return number(estimate, decimals, signed=signed), interval(low, high, decimals, signed=signed)
+        """As ``wording.estimate_and_interval``, with the metric's decimals."""
+        return estimate_and_interval(row, self.decimals[row.metric], at_margin=at_margin)
 
     def effect_text(self, row: Comparison, *, at_margin: bool = False) -> str:
         estimate, ends = self.effect(row, at_margin=at_margin)

@@ -3,6 +3,7 @@
 import json
 import math
 from base64 import b64encode
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,11 @@ def _plain(value: Any) -> Any:
 
 
 def to_html(report: Report, templates: Path | None = None) -> str:
-    """Files in ``templates`` take the place of the bundled ones of the same name."""
+    return "".join(html_parts(report, templates))
+
+
+def html_parts(report: Report, templates: Path | None = None) -> Iterator[str]:
+    """The page piece by piece. Files in ``templates`` take the place of the bundled ones of the same name."""
     environment = SandboxedEnvironment(
         loader=FileSystemLoader(template_folders(templates)),
         autoescape=True,
@@ -43,7 +48,7 @@ def to_html(report: Report, templates: Path | None = None) -> str:
     environment.filters["svg_url"] = lambda svg: "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
     environment.policies["json.dumps_kwargs"] = {"default": _plain, "separators": (",", ":"), "ensure_ascii": False}
     try:
-        return environment.get_template("report.html").render(report=report)
+        yield from environment.get_template("report.html").generate(report=report)
     except TemplateError as error:
         raise InputError(f"the HTML template is faulty ({error})", "Correct it.", templates or "") from None
 

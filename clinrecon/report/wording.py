@@ -19,6 +19,13 @@ TESTS = {
     "welch": "Welch's t-test",
     "mann_whitney": "Mann-Whitney test",
 }
+CORRECTIONS = {
+    "holm": "Holm's method",
+    "bonferroni": "Bonferroni's method",
+    "hochberg": "Hochberg's method",
+    "bh": "the Benjamini-Hochberg false discovery rate",
+    "by": "the Benjamini-Yekutieli false discovery rate",
+}
 RANK_TESTS = ("wilcoxon", "mann_whitney")
 
 
@@ -37,6 +44,24 @@ def interval(low: float | None, high: float | None, decimals: int, *, signed: bo
     if math.isinf(low) and math.isinf(high):
         return "unbounded"
     return f"{number(low, decimals, signed=signed)} to {number(high, decimals, signed=signed)}"
+
+
+def estimate_and_interval(row: Comparison, decimals: int, *, at_margin: bool = False) -> tuple[str, str]:
+    """The estimate and its interval; against a threshold, as the method's own values.
+
+    Decimals are added until the interval's ends differ visibly from zero, the margin and the estimate.
+
+    Args:
+        at_margin: Give the interval that matches the test against the margin, if there is one.
+    """
+    ends = row.ends if at_margin else (row.ci_low, row.ci_high)
+    limits = [0.0, row.estimate or 0.0, *filter(math.isfinite, row.acceptable or ())]
+    gaps = [abs(end - limit) for end in ends if end is not None for limit in limits if end != limit]
+    decimals += sum(min(gaps, default=1) < 0.5 * 10 ** -(decimals + extra) for extra in range(2))
+    values = (row.estimate, *ends)
+    estimate, low, high = (None if value is None else value + (row.threshold or 0) for value in values)
+    signed = row.threshold is None
+    return number(estimate, decimals, signed=signed), interval(low, high, decimals, signed=signed)
 
 
 def p_value(p: float | None) -> str:

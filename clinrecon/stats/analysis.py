@@ -1,7 +1,8 @@
 """Every comparison of a study: which are made, how they are adjusted, and their verdicts."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
 
 from clinrecon.core.metrics.imaging import AGREEMENT
@@ -61,7 +62,7 @@ def analyse(study: Study) -> Analysis:
         for endpoint, scores in study.scores.items()
         for planned in _plan(study, endpoint, scores)
     ]
-    rows = fixed_sequence(adjust_families(rows, study), sweep_order(study))
+    rows = fixed_sequence(adjust_families(rows, study.settings), sweep_order(study))
     return Analysis(study, [judge(row, study) for row in rows], _focus(study))
 
 
@@ -70,9 +71,9 @@ def other_tests(study: Study, primary: Comparison) -> list[Comparison]:
     rows = []
     for test in PAIRED_FORM if primary.test in PAIRED_FORM else PAIRED_TESTS:
         if test != primary.test:
-            planned = replace(primary.planned(), test=test)
+            planned = primary.planned().but(test=test)
             row = compare(planned, study.scores[primary.endpoint], study.settings.alpha)
-            rows.append(judge(adjust_families([row], study)[0], study))
+            rows.append(judge(adjust_families([row], study.settings)[0], study))
     return rows
 
 
@@ -87,7 +88,9 @@ def _on_primary(study: Study, endpoint: Endpoint) -> bool:
 
 
 def _focus(study: Study) -> Endpoint | None:
-    sizes = study.rows.groupby("stratum")["subject"].nunique().to_dict()
+    sizes: dict[str, int] = defaultdict(int)
+    for endpoint, scores in study.scores.items():
+        sizes[endpoint.stratum] = max(sizes[endpoint.stratum], scores.subject_count)
 
     def preference(endpoint: Endpoint) -> tuple[int, ...]:
         chosen = endpoint.metric == study.measured(study.settings.focus or "")
@@ -133,15 +136,15 @@ def _plan(study: Study, endpoint: Endpoint, scores: Scores) -> Iterator[Comparis
         )
         if primary and other == against:
             row = _limited(row, study)
-        paired = row.threshold is not None or len(scores.sample(method, other)) > 0
+        paired = row.threshold is not None or scores.shared(method, other).any()
         if not paired:
-            yield replace(row, family=family_of(row, study))
+            yield row.but(family=family_of(row, study))
             continue
-        yield replace(row, test=PAIRED_FORM.get(row.test, row.test), family=family_of(row, study))
+        yield row.but(test=PAIRED_FORM.get(row.test, row.test), family=family_of(row, study))
         if row.threshold is None:
             for test in dict.fromkeys([settings.test, settings.replicate]):
                 if test in PAIRED_FORM:
-                    yield replace(row, test=test, role="replication", margin=None)
+                    yield row.but(test=test, role="replication", margin=None)
 
 
 def _limited(row: Comparison, study: Study) -> Comparison:
@@ -149,13 +152,13 @@ def _limited(row: Comparison, study: Study) -> Comparison:
     primary = study.settings.primary
     assert primary is not None
     if row.reference == THRESHOLD and primary.threshold is not None:
-        row = replace(row, margin=None, threshold=primary.threshold)
+        row = row.but(margin=None, threshold=primary.threshold)
     else:
-        row = replace(row, margin=primary.margin or row.margin)
+        row = row.but(margin=primary.margin or row.margin)
     order = sweep_order(study)
     lone_method = len(set(study.methods[1:]) - {study.arm(primary.against)}) == 1
     is_method = primary.method == row.method or (primary.method is None and lone_method)
     is_condition = primary.condition == row.condition or len(study.conditions) == 1
     if is_method and is_condition:
-        return replace(row, role="primary")
-    return replace(row, role="sweep") if row.condition in order and study.on_trial(row.method) else row
+        return row.but(role="primary")
+    return row.but(role="sweep") if row.condition in order and study.on_trial(row.method) else row

@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,10 +11,10 @@ import pandas as pd
 from clinrecon.core.metrics import Direction
 from clinrecon.core.text import counted
 from clinrecon.core.volume import Array
+from clinrecon.stats.choices import TestName
 from clinrecon.stats.inference import Inference, bootstrap, paired_t, welch
 from clinrecon.stats.ranks import mann_whitney, settled, wilcoxon
 from clinrecon.stats.scores import Endpoint, Scores
-from clinrecon.stats.settings import TestName
 
 THRESHOLD = "threshold"
 PAIRED_TESTS: dict[TestName, Callable[[Array], Inference]] = {
@@ -92,13 +92,24 @@ class Comparison:
             return None
         return -math.inf if self.better == "lower" else -limit, math.inf if self.better == "higher" else limit
 
+    @property
+    def ends(self) -> tuple[float | None, float | None]:
+        """The interval that matches the test against the margin, if there is one."""
+        return (self.margin_ci_low, self.margin_ci_high) if self.acceptable else (self.ci_low, self.ci_high)
+
     def planned(self) -> "Comparison":
         """The same question without its results."""
         names = (*Endpoint._fields, "method", "reference", "test", "role", "better", "margin", "threshold")
         return Comparison(**{name: getattr(self, name) for name in names})
 
+    def but(self, **changes: Any) -> "Comparison":
+        """A changed copy. With so many fields, ``dataclasses.replace`` would take longer than the test itself."""
+        copy = object.__new__(Comparison)
+        vars(copy).update(vars(self), **changes)
+        return copy
+
     def noting(self, sentence: str) -> "Comparison":
-        return replace(self, note=f"{self.note} {sentence}".strip())
+        return self.but(note=f"{self.note} {sentence}".strip())
 
 
 def to_frame(comparisons: list[Comparison]) -> pd.DataFrame:
@@ -115,12 +126,12 @@ def _varies(values: Array) -> bool:
 def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
     """``planned`` with its unadjusted results. What cannot be tested gets a note in their place."""
     arms = planned.arms
-    result = replace(planned, n_failed=sum(sum(scores.failures(arm)) for arm in arms))
+    result = planned.but(n_failed=sum(sum(scores.failures(arm)) for arm in arms))
     unpaired = planned.test in PAIRED_FORM
     samples = [scores.sample(arm) for arm in arms] if unpaired else [scores.sample(*arms)]
     everyone = scores.subjects_with(*arms) if unpaired else scores.subject_count
     n = len(np.union1d(*(sample.subjects for sample in samples))) if unpaired else len(samples[0])
-    result = replace(result, n=n, n_missing=everyone - n)
+    result = result.but(n=n, n_missing=everyone - n)
     if n < everyone:
         result = result.noting(f"Left out for want of a value: {everyone - n} of {counted(everyone, 'subject')}.")
     if not all(samples):
@@ -130,16 +141,16 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
     groups = [sample.differences - (planned.threshold or 0) for sample in samples]
     if min(map(len, groups)) == 1:
         estimate = float(groups[0].mean() - sum(group.mean() for group in groups[1:]))
-        return replace(result, estimate=estimate).noting("One subject allows no interval and no test.")
+        return result.but(estimate=estimate).noting("One subject allows no interval and no test.")
 
     varies = any(map(_varies, groups))
     if unpaired:
         inference = welch(*groups) if varies and planned.test == "welch" else mann_whitney(*groups)
     else:
         inference = (PAIRED_TESTS[planned.test] if varies else wilcoxon)(groups[0])
-    result = replace(result, estimate=inference.estimate, constant=not varies)
+    result = result.but(estimate=inference.estimate, constant=not varies)
     if varies and not unpaired:
-        result = replace(result, cohen_dz=float(groups[0].mean() / groups[0].std(ddof=1)))
+        result = result.but(cohen_dz=float(groups[0].mean() / groups[0].std(ddof=1)))
     elif result.identical:
         result = result.noting("The two arms have identical values in every subject.")
     elif not varies:
@@ -150,8 +161,8 @@ def compare(planned: Comparison, scores: Scores, alpha: float) -> Comparison:
             f"so it cannot reach {alpha:g}."
         )
     low, high = inference.interval(1 - alpha)
-    result = replace(result, ci_low=low, ci_high=high, p=inference.p)
-    result = replace(result, statistic=inference.statistic, df=inference.df, smallest_p=inference.smallest_p)
+    result = result.but(ci_low=low, ci_high=high, p=inference.p)
+    result = result.but(statistic=inference.statistic, df=inference.df, smallest_p=inference.smallest_p)
     return against_margin(result, inference, alpha)
 
 
@@ -167,5 +178,5 @@ def against_margin(result: Comparison, inference: Inference, alpha: float) -> Co
     )
     level = 1 - alpha * len(inside)
     low, high = inference.interval(level)
-    result = replace(result, p_margin=max(inside), p_beyond=min(outside))
-    return replace(result, margin_ci_low=low, margin_ci_high=high, margin_ci_level=level)
+    result = result.but(p_margin=max(inside), p_beyond=min(outside))
+    return result.but(margin_ci_low=low, margin_ci_high=high, margin_ci_level=level)

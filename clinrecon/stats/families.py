@@ -1,7 +1,6 @@
 """Which comparisons are adjusted together."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.multiplicity import adjust
@@ -26,9 +25,9 @@ def family_of(row: Comparison, study: Study) -> str:
     return row.metric
 
 
-def adjust_families(rows: list[Comparison], study: Study) -> list[Comparison]:
+def adjust_families(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
     """Differences are adjusted by family. Secondary margins form one family, unless declared otherwise."""
-    settings, adjusted = study.settings, dict(enumerate(rows))
+    adjusted = dict(enumerate(rows))
     differences, margins = defaultdict(list), defaultdict(list)
     for index, row in enumerate(rows):
         if row.p is not None and row.role != "replication":
@@ -36,15 +35,15 @@ def adjust_families(rows: list[Comparison], study: Study) -> list[Comparison]:
         if row.p_margin is not None:
             declared = row.family if row.family in settings.families else ""
             margins[declared if row.role == "secondary" else index].append(index)
-    for families, apply in ((differences.values(), adjust_differences), (margins.values(), adjust_margins)):
+    for families, apply in ((differences.values(), _adjust_differences), (margins.values(), _adjust_margins)):
         for members in families:
             adjusted.update(zip(members, apply([adjusted[index] for index in members], settings), strict=True))
     return list(adjusted.values())
 
 
-def adjust_differences(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
+def _adjust_differences(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
     adjusted = adjust([row.p or 0.0 for row in rows], settings.correction)
-    rows = [replace(row, p_adjusted=p) for row, p in zip(rows, adjusted, strict=True)]
+    rows = [row.but(p_adjusted=p) for row, p in zip(rows, adjusted, strict=True)]
     floor = min(row.smallest_p or 0.0 for row in rows)
     if settings.correction in ("holm", "bonferroni") and floor <= settings.alpha < floor * len(rows):
         note = f"With so few subjects no test in a family of {len(rows)} can reach {settings.alpha:g}."
@@ -52,7 +51,7 @@ def adjust_differences(rows: list[Comparison], settings: AnalysisSettings) -> li
     return rows
 
 
-def adjust_margins(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
+def _adjust_margins(rows: list[Comparison], settings: AnalysisSettings) -> list[Comparison]:
     """One-sided tests at alpha/2 and at alpha share a family, so they are adjusted on the scale of alpha."""
     shares = [margin_alpha(row, 1) for row in rows]
 
@@ -61,6 +60,4 @@ def adjust_margins(rows: list[Comparison], settings: AnalysisSettings) -> list[C
         return [max(p, each * share) for p, each, share in zip(raw, scaled, shares, strict=True)]
 
     inside, beyond = adjusted([row.p_margin or 0.0 for row in rows]), adjusted([row.p_beyond or 0.0 for row in rows])
-    return [
-        replace(row, p_margin_adjusted=a, p_beyond_adjusted=b) for row, a, b in zip(rows, inside, beyond, strict=True)
-    ]
+    return [row.but(p_margin_adjusted=a, p_beyond_adjusted=b) for row, a, b in zip(rows, inside, beyond, strict=True)]

@@ -11,6 +11,7 @@ from scipy.special import stdtr, stdtrit
 from clinrecon.core.volume import Array
 
 RESAMPLES = 9999
+_BLOCK = 2**16
 
 
 @dataclass(frozen=True)
@@ -62,18 +63,26 @@ def welch(first: Array, second: Array) -> Inference:
 
 
 @lru_cache(maxsize=2)
-def resampling_weights(subjects: int, resamples: int = RESAMPLES) -> Array:
-    """Each subject's share of each bootstrap sample, with axes (resample, subject). Always the same draws."""
-    draws = np.random.default_rng(0).integers(subjects, size=(resamples, subjects))
-    cells = (draws + subjects * np.arange(resamples)[:, None]).ravel()
-    return np.bincount(cells, minlength=draws.size).reshape(draws.shape) / subjects
+def _draws(subjects: int, resamples: int) -> list[Array]:
+    """How often each subject is in each bootstrap sample, in blocks with axes (resample, subject). Always the same."""
+    random, blocks, step = np.random.default_rng(0), [], max(_BLOCK // subjects, 1)
+    for start in range(0, resamples, step):
+        draws = random.integers(subjects, size=(min(step, resamples - start), subjects))
+        cells = (draws + subjects * np.arange(len(draws))[:, None]).ravel()
+        blocks.append(np.bincount(cells, minlength=draws.size).reshape(draws.shape).astype(np.uint8))
+    return blocks
+
+
+def resampled_means(values: Array, resamples: int = RESAMPLES) -> Array:
+    """The mean of each column in each bootstrap sample: from axes (subject, column) to (resample, column)."""
+    return np.concatenate([block.astype(float) @ values for block in _draws(len(values), resamples)]) / len(values)
 
 
 def bootstrap(differences: Array) -> Inference:
     """The studentised bootstrap of the mean difference, resampling subjects. The differences must vary."""
     n, estimate, error = len(differences), float(differences.mean()), standard_error(differences)
     scaled = np.sort(differences - estimate) / error
-    mean, square = (resampling_weights(n) @ np.column_stack([scaled, scaled**2])).T
+    mean, square = resampled_means(np.column_stack([scaled, scaled**2])).T
     variance = np.where(square - mean**2 > 1e-12 * square, square - mean**2, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         pivots = np.sort(np.where(mean == 0, 0, mean / np.sqrt(variance / (n - 1))))

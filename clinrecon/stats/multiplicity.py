@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from clinrecon.stats.settings import Correction
+from clinrecon.stats.choices import Correction
 
 
 def adjust(p_values: Sequence[float], correction: Correction = "holm") -> list[float]:

@@ -3,10 +3,17 @@
 import math
 from bisect import bisect_left
 
-from scipy.special import chdtri, stdtrit
-from scipy.stats import nct
+from scipy.special import chdtri, nctdtr, stdtrit
 
 MOST_SUBJECTS = 100_000
+
+
+def miss_rate(shift: float, df: float, alpha: float) -> float:
+    """The chance that a one-sided t-test at ``alpha`` misses a true difference of ``shift`` standard errors."""
+    critical = stdtrit(df, 1 - alpha)
+    # Far beyond the critical value the chance is nil, and SciPy's series does not converge.
+    chance = float(nctdtr(df, shift, critical)) if shift < 4 * critical + 8 else 0.0
+    return 0.0 if math.isnan(chance) else chance
 
 
 def subjects_needed(
@@ -22,10 +29,7 @@ def subjects_needed(
         return None
 
     def enough(n: int) -> bool:
-        critical = stdtrit(n - 1, 1 - alpha)
-        shifts = [gap / sd * math.sqrt(n) for gap in distances]
-        # Far beyond the critical value the chance of failing is nil, and SciPy's series does not converge.
-        return sum(nct.cdf(critical, n - 1, shift) for shift in shifts if shift < 4 * critical + 8) <= 1 - power
+        return sum(miss_rate(gap / sd * math.sqrt(n), n - 1, alpha) for gap in distances) <= 1 - power
 
     sizes = range(2, MOST_SUBJECTS + 1)
     position = bisect_left(sizes, True, key=enough)

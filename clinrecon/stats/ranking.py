@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import friedmanchisquare, rankdata
 
 from clinrecon.core.volume import Array
-from clinrecon.stats.inference import resampling_weights
+from clinrecon.stats.inference import resampled_means
 from clinrecon.stats.ranks import settled
 
 RESAMPLES = 1000
@@ -38,7 +38,6 @@ class Ranking:
 
     Attributes:
         shares: Axes (method, rank): how often each method took each rank over bootstrap samples of subjects.
-
     """
 
     ranks: Array
@@ -49,6 +48,6 @@ def rank_stability(values: Array, *, higher_is_better: bool) -> Ranking:
     """The ranking of a complete (subject, method) array, and its bootstrap distribution."""
     losses = -values if higher_is_better else values
     observed = rankdata(settled(losses.mean(axis=0)), method="min")
-    resampled = rankdata(settled(resampling_weights(len(values), RESAMPLES) @ losses), method="min", axis=1)
+    resampled = rankdata(settled(resampled_means(losses, RESAMPLES)), method="min", axis=1)
     shares = (resampled[:, :, None] == np.arange(1, values.shape[1] + 1)).mean(axis=0)
     return Ranking(observed.astype(int), shares)

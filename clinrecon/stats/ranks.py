@@ -75,23 +75,25 @@ def _probabilities(total: int, mean: float, null: Array | float) -> tuple[float,
 
 def _inverted(test: Callable[[float], _Outcome], shifts: Array, smallest_p: float) -> Inference:
     """The inference from a test whose result changes only at ``shifts``; their median is the estimate."""
-    steps = np.unique(settled(shifts))
-    beyond = 1e-3 * float(np.abs(steps).max()) or 1.0
-    gaps = np.concatenate([[steps[0] - beyond], (steps[:-1] + steps[1:]) / 2, [steps[-1] + beyond]])
-    bounds = np.concatenate([[-math.inf], steps, [math.inf]])
-    test = cache(test)
+    estimate, steps = float(np.median(shifts)), np.unique(settled(shifts))
+    beyond = 1e-3 * max(-steps[0], steps[-1]) or 1.0
+    bounds, test = np.concatenate([[-math.inf], steps, [math.inf]]), cache(test)
+    gaps, outermost = range(len(steps) + 1), (steps[0] - beyond, steps[-1] + beyond)
+
+    def within(gap: int) -> _Outcome:
+        return test(float(np.clip((bounds[gap] + bounds[gap + 1]) / 2, *outermost)))
 
     def interval(level: float) -> tuple[float, float]:
         tail = (1 - level) / 2
-        first = bisect_left(gaps, True, key=lambda shift: test(shift).above > tail)
-        after = bisect_left(gaps, True, key=lambda shift: test(shift).below <= tail)
+        first = bisect_left(gaps, True, key=lambda gap: within(gap).above > tail)
+        after = bisect_left(gaps, True, key=lambda gap: within(gap).below <= tail)
         return float(bounds[first]), float(bounds[after])
 
     def tails(shift: float) -> tuple[float, float]:
         return test(shift).above, test(shift).below
 
     null = test(0.0)
-    return Inference(float(np.median(shifts)), null.statistic, null.either, tails, interval, None, smallest_p)
+    return Inference(estimate, null.statistic, null.either, tails, interval, None, smallest_p)
 
 
 def wilcoxon(differences: Array, *, exact: bool | None = None) -> Inference:
@@ -110,9 +112,9 @@ def wilcoxon(differences: Array, *, exact: bool | None = None) -> Inference:
         null = _signed_sums(tuple(np.sort(ranks).tolist())) if exact else float((ranks**2.0).sum() / 4)
         return _Outcome(total / 2, *_probabilities(total, ranks.sum() / 2, null))
 
-    first, second = np.triu_indices(len(differences))
+    averages = np.concatenate([(each + differences[index:]) / 2 for index, each in enumerate(differences)])
     smallest_p = min(1.0, 2.0 ** (1 - int(np.count_nonzero(differences))))
-    return _inverted(test, (differences[first] + differences[second]) / 2, smallest_p)
+    return _inverted(test, averages, smallest_p)
 
 
 def mann_whitney(first: Array, second: Array, *, exact: bool | None = None) -> Inference:

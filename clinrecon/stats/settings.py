@@ -9,9 +9,7 @@ from pydantic import Field, PositiveFloat
 from clinrecon.core.metrics import Direction, Metric, known_metric
 from clinrecon.core.record import REFERENCE
 from clinrecon.core.settings import Settings
-
-TestName = Literal["paired_t", "wilcoxon", "bootstrap", "welch", "mann_whitney"]
-Correction = Literal["holm", "bonferroni", "hochberg", "bh", "by", "none"]
+from clinrecon.stats.choices import Correction, TestName
 
 STRATA = ("state", "position")
 ABNORMAL_FROM = {

@@ -4,22 +4,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from typing import Any, Self, cast
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from clinrecon.core.errors import InputError
 from clinrecon.core.metrics import Metric
 from clinrecon.core.metrics.imaging import AGREEMENT
 from clinrecon.core.record import REFERENCE, RunRecord
 from clinrecon.core.rundir import FAILURE_COLUMNS, RunDirectory
-from clinrecon.io.tables import locate, read_table, require_column, to_numbers
+from clinrecon.io.tables import read_table
 from clinrecon.stats.check import check_analysis
-from clinrecon.stats.scores import Endpoint, Scores
+from clinrecon.stats.measurements import NAMES, read_measurements
+from clinrecon.stats.scores import Endpoint, Scores, score_endpoints
 from clinrecon.stats.settings import AnalysisSettings, stratum_of
-
-_NAMES = ("case", "condition", "method", "target", "metric")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +37,7 @@ class Study:
 
     @classmethod
     def read(cls, run: RunDirectory, record: RunRecord, settings: AnalysisSettings) -> Self:
-        table = read_table(run.measurements, expect=["subject"])
-        for name in _NAMES:
-            require_column(table, name)
-        unknown = table.index[~table["case"].isin([case.name for case in record.cases])]
-        if len(unknown):
-            fix = "Run the study again, or give an edited table to 'clinrecon stats'."
-            raise InputError("the case is not in run.json", fix, locate(table, unknown[0]))
-        table["value"] = to_numbers(table, require_column(table, "value"), decimal=".")
+        table = read_measurements(run, record)
         failures = read_table(run.failures, expect=["case"]) if run.failures.exists() else pd.DataFrame()
         return cls(record, table, failures.reindex(columns=FAILURE_COLUMNS, fill_value=""), settings)
 
@@ -102,26 +93,27 @@ class Study:
     @cached_property
     def rows(self) -> pd.DataFrame:
         """The measurements under codes, with a row flagged ``failed`` for each value that a failure cost."""
-        given = self.measurements.reindex(columns=[*_NAMES, "slice", "note", "value"], fill_value="")
+        given = self.measurements.reindex(columns=[*NAMES, "slice", "note", "value"], fill_value="")
         given.attrs = {}
-        lost = pd.DataFrame(self._lost(given), columns=[*_NAMES, "value"]).assign(slice="", note="")
+        lost = pd.DataFrame(self._lost(given), columns=[*NAMES, "value"]).assign(slice="", note="")
         rows = pd.concat([given.assign(failed=False), lost.assign(failed=True)][: 1 + bool(len(lost))])
-        cases = self.record.cases
-        return rows.assign(
-            subject=rows["case"].map({case.name: case.subject_code for case in cases}),
-            stratum=rows["case"].map({case.name: stratum_of(case.attributes) for case in cases}),
-            case=rows["case"].map({case.name: case.code for case in cases}),
-        ).reset_index(drop=True)
+        cases, (at, names) = self.record.cases, pd.factorize(rows["case"])
+        about = pd.DataFrame.from_dict(
+            {case.name: (case.subject_code, stratum_of(case.attributes), case.code) for case in cases},
+            orient="index",
+            columns=["subject", "stratum", "case"],
+        ).loc[names]
+        return rows.reset_index(drop=True).assign(**{name: each.array[at] for name, each in about.items()})
 
     def _lost(self, given: pd.DataFrame) -> Iterator[tuple[str, str, str, str, str, float]]:
         """What a method that failed would have been measured on, at the metric's worst value or else NaN."""
         failures = self.failures[~self.failures["method"].isin(["", self.record.reference])]
         if failures.empty:
             return
-        present = set(given.loc[given["case"].isin(failures["case"]), list(_NAMES)].itertuples(False, None))
+        present = set(given.loc[given["case"].isin(failures["case"]), list(NAMES)].itertuples(False, None))
         in_case = {(case, target, metric) for case, _, _, target, metric in present}
         everywhere = list(given[["target", "metric"]].drop_duplicates().itertuples(False, None))
-        for case, where, method in dict.fromkeys(failures[list(_NAMES[:3])].itertuples(False, None)):
+        for case, where, method in dict.fromkeys(failures[list(NAMES[:3])].itertuples(False, None)):
             for target, name in everywhere:
                 metric, plain = self.metrics[name], name.removesuffix(AGREEMENT)
                 labelled = plain != name and (case, target, plain) in in_case
@@ -134,31 +126,7 @@ class Study:
     @cached_property
     def scores(self) -> dict[Endpoint, Scores]:
         """Every endpoint, ordered by metric, target, stratum and condition as the study lists them."""
-        rows = self.rows
-        orders = [list(self.metrics), list(rows["target"].unique()), sorted(rows["stratum"].unique())]
-        orders.append(self.conditions)
-        groups = cast(dict[Any, Any], rows.groupby(list(Endpoint._fields), sort=False).indices)
-        unit = rows.groupby(["case", "slice"]).ngroup().to_numpy()
-        method = pd.Index(self.methods).get_indexer(pd.Index(rows["method"]))
-        value, failed = rows["value"].to_numpy(float), rows["failed"].to_numpy(bool)
-        cases, subjects = rows["case"].to_numpy(object), rows["subject"].to_numpy(object)
-        scores = {}
-        for key in sorted(groups, key=lambda key: list(map(list.index, orders, key))):
-            at = groups[key]
-            _, first, row = np.unique(unit[at], return_index=True, return_inverse=True)
-            sums, counts, lost = np.zeros((3, len(first), len(self.methods)))
-            np.add.at(sums, (row, method[at]), np.where(np.isnan(value[at]), 0, value[at]))
-            np.add.at(counts, (row, method[at]), ~np.isnan(value[at]))
-            np.add.at(lost, (row, method[at]), failed[at])
-            means = np.divide(sums, counts, out=np.full_like(sums, np.nan), where=counts > 0)
-            if np.isinf(means[counts[:, 0] > 0, 0]).all():  # the reference scored against itself
-                counts[:, 0] = 0
-            used = np.flatnonzero((counts + lost).any(axis=0))
-            names = tuple(self.methods[column] for column in used)
-            codes = cases[at][first].astype(str), subjects[at][first].astype(str)
-            if names:
-                scores[Endpoint(*key)] = Scores(names, means[:, used], *codes, lost[:, used] > 0)
-        return scores
+        return score_endpoints(self.rows, self.methods, self.conditions)
 
     def withheld(self, endpoint: Endpoint, *methods: str) -> str:
         """Why no verdict may rest on these arms at this endpoint; empty if one may."""

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from clinrecon.core.volume import Array
-from clinrecon.stats.inference import resampling_weights
+from clinrecon.stats.inference import resampled_means
 from clinrecon.stats.ranking import RESAMPLES
 from clinrecon.stats.scores import Endpoint
 from clinrecon.stats.study import Study
@@ -58,8 +58,7 @@ def correlation(table: pd.DataFrame, *, within_arms: bool, level: float = 0.95) 
     if not (x.any() and y.any()):
         return None
     sums = np.column_stack([np.bincount(subjects, term) for term in (x**0, x, y, x * x, y * y, x * y)])
-    weights = np.vstack([np.ones(len(names)), resampling_weights(len(names), RESAMPLES)])
-    count, sx, sy, sxx, syy, sxy = (weights @ sums).T
+    count, sx, sy, sxx, syy, sxy = np.vstack([sums.sum(axis=0), resampled_means(sums, RESAMPLES)]).T
     spread = (sxx - sx**2 / count) * (syy - sy**2 / count)
     defined = spread > 1e-12
     r = (sxy - sx * sy / count)[defined] / np.sqrt(spread[defined])

@@ -1,7 +1,7 @@
 """How fast can we scan? Fixed-sequence testing from the mildest condition to the hardest."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.study import Study
@@ -54,7 +54,7 @@ def fixed_sequence(rows: list[Comparison], order: list[str]) -> list[Comparison]
                 p = None if index is None else getattr(rows[index], name)
                 largest = max(largest, 1.0 if p is None else p)
                 if index is not None and p is not None and rows[index].role == "sweep":
-                    rows[index] = replace(rows[index], **{f"{name}_adjusted": largest})  # type: ignore[arg-type]
+                    rows[index] = rows[index].but(**{f"{name}_adjusted": largest})
     return rows
 
 

@@ -62,9 +62,7 @@ def read_study(
     for role in ("subject", "method", "metric"):
         for row in rows.index[rows[role] == ""][:1]:
             raise InputError(f"a value has no {role}", "Fill in every row, or delete it.", locate(table, row))
-    for role in ("method", "metric", "condition", "target"):
-        for row in rows.index[rows[role].str.contains(r"[\x00-\x08\x0e-\x1f]")][:1]:
-            raise InputError(f"the {role} holds a control character", "Type it again.", locate(table, row))
+    require_printable(rows[["method", "metric", "condition", "target"]], table)
     rows["metric"] = rows["metric"].map({label: metric_name(label) for label in rows["metric"].unique()})
     for role in _LABELS:
         rows[role] = one_spelling(rows[role])
@@ -78,6 +76,13 @@ def read_study(
         **{f"attribute {name}": table[column].loc[rows.index].to_numpy() for name, column in kept.items()}
     )
     return _study(rows, reference, list(kept), notes)
+
+
+def require_printable(labels: pd.DataFrame, table: pd.DataFrame) -> None:
+    """Refuse what no report could show among ``labels``, whose rows are those of ``table``."""
+    for role, column in labels.items():
+        for row in labels.index[column.str.contains(r"[\x00-\x08\x0e-\x1f]")][:1]:
+            raise InputError(f"the {role} holds a control character", "Type it again.", locate(table, row))
 
 
 def respelled(name: str, names: Iterable[str]) -> str:

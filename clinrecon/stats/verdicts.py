@@ -1,7 +1,5 @@
 """From adjusted p-values to a word."""
 
-from dataclasses import replace
-
 from clinrecon.core.text import counted
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.study import Study
@@ -48,11 +46,11 @@ def judge(row: Comparison, study: Study) -> Comparison:
     """``row`` with its verdict, and a note wherever the verdict is not the one its interval suggests."""
     alpha, scores, worst = study.settings.alpha, study.scores[row.endpoint], study.metrics[row.metric].worst
     if row.role == "replication":
-        return replace(row, verdict=REPLICATION).noting("An unpaired test of paired data, for comparison only.")
+        return row.but(verdict=REPLICATION).noting("An unpaired test of paired data, for comparison only.")
     if reason := study.withheld(row.endpoint, *row.arms):
-        return replace(row, verdict=WITHHELD).noting(reason)
+        return row.but(verdict=WITHHELD).noting(reason)
     verdict = statistical_verdict(row, alpha)
-    unadjusted = replace(row, p_margin_adjusted=row.p_margin, p_beyond_adjusted=row.p_beyond)
+    unadjusted = row.but(p_margin_adjusted=row.p_margin, p_beyond_adjusted=row.p_beyond)
     if verdict != statistical_verdict(unadjusted, alpha):
         row = row.noting(
             "The sequence had stopped at a milder condition."
@@ -71,4 +69,4 @@ def judge(row: Comparison, study: Study) -> Comparison:
             f"{row.reference} itself has the worst possible score throughout, so there is nothing to lose."
         )
         verdict = INCONCLUSIVE
-    return replace(row, verdict=verdict)
+    return row.but(verdict=verdict)

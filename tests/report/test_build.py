@@ -175,7 +175,7 @@ def test_templates_can_be_replaced_one_by_one(tmp_path):
 
 
 def test_a_modality_can_replace_a_section_and_a_plug_in_add_one(monkeypatch):
-    monkeypatch.setattr(SECTIONS, "_all", dict.fromkeys([*SECTIONS, "images.pet", "readers"]))
+    monkeypatch.setattr(SECTIONS, "_all", dict.fromkeys([*SECTIONS, "images.pet", "scanner"]))
     assert {"images", "images.pet"} & set(outline("pet")) == {"images.pet"}
     assert {"images", "images.pet"} & set(outline("mri")) == {"images"}
-    assert outline("mri")[-4:-2] == ["readers", "per_case"]
+    assert outline("mri")[-4:-2] == ["scanner", "per_case"]

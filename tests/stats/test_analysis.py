@@ -128,7 +128,7 @@ def test_without_labels_the_endpoint_is_agreement(threshold, verdict):
 def test_a_withheld_segmenter_silences_only_what_rests_on_it():
     arms = {"reference": BASE, "new": BASE * 2}
     rows = rows_of(arms, target="WT") + rows_of(arms, "snr", target="t1")
-    record = {"channels": ["t1"], "segmenter": StageRecord(description="", withheld="The images show a skull.")}
+    record = {"regions": ["WT"], "segmenter": StageRecord(description="", withheld="The images show a skull.")}
     dice, snr = analyse(study_of(rows, record=record, primary=DICE)).comparisons
     assert (dice.verdict, dice.note, snr.verdict) == ("withheld", "The images show a skull.", "better")
 

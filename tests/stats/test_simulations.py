@@ -40,7 +40,7 @@ def test_false_positives_coverage_and_the_verdict_at_the_margin(test, trials):
         at_margin = replace(null, values=null.values - [0, 0.02])
         plain = compare(replace(PLANNED, test=test), null, 0.05)
         row = compare(replace(PLANNED, test=test, margin=0.02), at_margin, 0.05)
-        accepted = judge(adjust_families([row], STUDY)[0], STUDY).verdict == "non-inferior"
+        accepted = judge(adjust_families([row], STUDY.settings)[0], STUDY).verdict == "non-inferior"
         assert accepted == (row.ci_low > -0.02)
         outcomes.append((plain.p <= 0.05, row.ci_low <= -0.02 <= row.ci_high, accepted))
     false_positives, coverage, wrongly_accepted = np.mean(outcomes, axis=0)
@@ -59,7 +59,8 @@ def test_secondary_margins_hold_the_error_rate_of_the_family():
     rng, trials, planned = np.random.default_rng(1), 1000, replace(PLANNED, margin=0.02)
     families = ([compare(planned, slices(rng, -0.02, 10, 1), 0.05) for _ in range(5)] for _ in range(trials))
     errors = [
-        any(judge(row, STUDY).verdict == "non-inferior" for row in adjust_families(rows, STUDY)) for rows in families
+        any(judge(row, STUDY).verdict == "non-inferior" for row in adjust_families(rows, STUDY.settings))
+        for rows in families
     ]
     assert np.mean(errors) == nominal(0.025, trials)
 

@@ -49,7 +49,8 @@ def panel(
 ) -> Figure:
     """A column per arm, the reference first. The cohort's ``labels`` take the place of the reference's error."""
     reference = columns[0].image
-    rows = ["Image", "Sobel edges", *["Segmentation"] * bool(regions), f"Error \u00d7{ERROR_GAIN}"]
+    rows = ["Image", "Sobel edges", *["Segmentation"] * bool(regions)]
+    rows += [f"Error \u00d7{ERROR_GAIN}"] * (len(columns) > 1 or bool(labels))
     aspect = reference.shape[0] * spacing[0] / (reference.shape[1] * spacing[1])
     width = min((WIDTH - 0.25) / len(columns), 6.0 / len(rows) / aspect, 2.0)
     height = width * aspect

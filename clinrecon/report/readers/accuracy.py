@@ -94,8 +94,9 @@ def _models(results: ReaderResults) -> Iterator[Block]:
         parts.append(cells(name, *(f"{1e4 * value:.3f}".replace("-", MINUS) for value in components(*found.panels))))
     if tests:
         caption = (
-            "The verdict rests on the first model, with jackknife covariances. A result with readers or cases fixed "
-            "holds for those alone. F has one degree of freedom in its numerator; p is not adjusted."
+            "The verdict rests on the first model, with jackknife covariances, and widened where a note says so. "
+            "A result with readers or cases fixed holds for those alone. "
+            "F has one degree of freedom in its numerator; p is not adjusted."
         )
         columns, folded = ["Arm", "Model", ci(results), "F", "df", "p"], len(tests) > LONGEST_ON_PAPER
         yield Table("readers_models", "The difference in AUC under other models", caption, columns, tests, 2, folded)

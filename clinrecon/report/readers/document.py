@@ -6,26 +6,27 @@ from dataclasses import replace
 from clinrecon import __version__
 from clinrecon.core.record import AnalysisRecord
 from clinrecon.core.text import counted
-from clinrecon.report.caveats import changes
+from clinrecon.report.caveats import caveats, changes
 from clinrecon.report.context import Context
 from clinrecon.report.model import Block, Items, Report, Section
 from clinrecon.report.readers import summary
 from clinrecon.report.readers.accuracy import accuracy
 from clinrecon.report.readers.agreement import agreement
-from clinrecon.report.readers.methods import methods, readings
+from clinrecon.report.readers.comparisons import comparisons, forest_plot
+from clinrecon.report.readers.methods import reader_methods, readings
 from clinrecon.report.readers.planning import planning
 from clinrecon.report.readers.ratings import ratings
+from clinrecon.report.references import References
 from clinrecon.report.wording import DOT, tone
 from clinrecon.stats.readers.analysis import SCRIPTED, ReaderResults
 from clinrecon.stats.readers.store import DatedAnalysis
 
 _PARTS = {
-    "Comparisons": (summary.comparisons, readings),
+    "Comparisons": (comparisons, readings),
     "Diagnostic accuracy": (accuracy,),
     "Ratings": (ratings,),
     "Agreement": (agreement,),
     "Planning": (planning,),
-    "Methods": (methods,),
 }
 
 
@@ -36,15 +37,15 @@ def with_history(results: ReaderResults, analyses: Sequence[DatedAnalysis]) -> R
     return replace(results, notes=[*notes, *results.notes])
 
 
-def verdict_blocks(results: ReaderResults) -> list[Block]:
-    """The verdict and its caveats."""
-    notes = list(dict.fromkeys(summary.caveats(results)))
+def verdict_blocks(results: ReaderResults, more: Sequence[str] = ()) -> list[Block]:
+    """The verdict and its caveats, with ``more`` of those."""
+    notes = list(dict.fromkeys([*summary.caveats(results), *more]))
     return [summary.statement(results), *[Items(notes, "Read this with the verdict")] * bool(notes)]
 
 
-def _opening(results: ReaderResults) -> list[Block]:
-    verdict, *caveats = verdict_blocks(results)
-    return [verdict, *summary.forest_plot(results), *caveats]
+def _opening(results: ReaderResults, more: Sequence[str] = ()) -> list[Block]:
+    verdict, *notes = verdict_blocks(results, more)
+    return [verdict, *forest_plot(results), *notes]
 
 
 def _sections(results: ReaderResults) -> list[Section]:
@@ -59,7 +60,9 @@ def reader_report(results: ReaderResults, title: str, date: str) -> Report:
     table = results.readings.table
     facts = [counted(table[name].nunique(), name) for name in ("reader", "subject")]
     marks = ["Simulated phantoms, not patients"] * results.readings.simulated + _marks(results)
-    sections = [Section("Verdict", _opening(results)), *(each for each in _sections(results) if each.blocks)]
+    references = References()
+    methods = Section("Methods", [*reader_methods(results, references), *references.blocks()])
+    sections = [Section("Verdict", _opening(results)), *(each for each in _sections(results) if each.blocks), methods]
     return Report(title, DOT.join([*facts, date]), marks, f"clinrecon {__version__}{DOT}Research use only", sections)
 
 
@@ -83,5 +86,7 @@ def joined(report: Report, context: Context) -> Report:
     verdict = summary.statement(results)
     harm = f" {verdict.text}" * any(tone(row) == "bad" for row in results.comparisons)
     pointer = Items([f"{verdict.headline}.{harm} See Reader study."], "Readers")
-    blocks = [first.blocks[0], pointer, *first.blocks[1:]] if context.analysis.comparisons else _opening(results)
+    blocks = [first.blocks[0], pointer, *first.blocks[1:]]
+    if not context.analysis.comparisons:
+        blocks = _opening(results, caveats(context))
     return replace(report, marks=[*report.marks, *_marks(results)], sections=[Section(first.title, blocks), *rest])

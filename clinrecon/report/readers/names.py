@@ -1,12 +1,11 @@
 """The names and numbers that the reader sections share."""
 
-import math
-
 from clinrecon.report.model import Cell
-from clinrecon.report.wording import DOT, NONE, interval, number, percent
+from clinrecon.report.wording import DOT, NONE, estimate_and_interval, interval, number, percent
 from clinrecon.stats.comparison import Comparison
 from clinrecon.stats.diagnosis import Estimate
-from clinrecon.stats.readers.analysis import Contrast, ReaderResults
+from clinrecon.stats.readers.analysis import ReaderResults
+from clinrecon.stats.readers.contrast import Contrast
 from clinrecon.stats.readers.readings import Arm, Grid
 
 LONGEST_ON_PAPER = 24
@@ -51,21 +50,8 @@ def reference_name(results: ReaderResults) -> str:
     return "the reference" if results.reference == "reference" else arm_name(results, Arm("", results.reference))
 
 
-def decimals(row: Comparison) -> int:
-    """More than usual where an end of the interval would otherwise look like zero or the margin."""
-    limits = [0.0, *filter(math.isfinite, row.acceptable or ())]
-    gap = min((abs(end - limit) for end in ends(row) for limit in limits if end), default=1)
-    usual = 2 if row.metric in ("rating", "preference") else 3
-    return usual + sum(gap < 0.5 * 10 ** -(usual + extra) for extra in range(2))
-
-
-def ends(row: Comparison) -> tuple[float | None, float | None]:
-    """The interval that matches the test against the margin, if there is one."""
-    return (row.margin_ci_low, row.margin_ci_high) if row.acceptable else (row.ci_low, row.ci_high)
-
-
 def effect(row: Comparison) -> tuple[str, str]:
-    return number(row.estimate, decimals(row), signed=True), interval(*ends(row), decimals(row))
+    return estimate_and_interval(row, 2 if row.metric in ("rating", "preference") else 3, at_margin=True)
 
 
 def effect_cell(row: Comparison) -> Cell:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from clinrecon.report.model import Block, Cell, Table, cells
+from clinrecon.core.text import counted
+from clinrecon.report.model import Block, Cell, Table, Text, cells
 from clinrecon.report.readers.names import arm_name, endpoint
 from clinrecon.report.readers.summary import leading
 from clinrecon.report.wording import percent, sentence
@@ -17,8 +18,8 @@ _USUAL = {"rating": 0.5, "preference": 0.2}
 
 
 def planning(results: ReaderResults) -> Iterator[Block]:
-    settings, body = results.settings, []
-    for each in leading(results):
+    settings, body, lead = results.settings, [], leading(results)
+    for each in lead:
         row, found = each.row, each.figures
         if not found or found.fixed or found.discordant < FEW_DISCORDANT or found.difference.covariances()[0] < NIL:
             continue
@@ -34,6 +35,12 @@ def planning(results: ReaderResults) -> Iterator[Block]:
                 f"{'margin' if row.margin else 'difference'} {gap:g}",
                 *(Cell(str(n or f">{MOST_SUBJECTS}"), order=n) for n in needed),
             )
+        )
+    if len(body) < len(lead):
+        yield Text(
+            f"For {len(lead) - len(body)} of {counted(len(lead), 'main comparison')} this study is too small a pilot: "
+            f"planning needs several readers, and {FEW_DISCORDANT} subjects who tell the arms apart.",
+            "A further study",
         )
     if body:
         caption = (

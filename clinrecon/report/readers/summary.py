@@ -1,4 +1,4 @@
-"""What the readers' scores show, what to bear in mind with it, and every comparison."""
+"""What the readers' scores show, and what to bear in mind with it."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -6,17 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from clinrecon.core.text import counted
-from clinrecon.report.figures.forest import Line, forest
-from clinrecon.report.model import Block, Cell, Figure, Items, Table, Tone, Verdict, cells
-from clinrecon.report.readers.names import arm_name, ci, effect, effect_cell, endpoint, ends, reference_name, topic
-from clinrecon.report.statement import CLAIMS, NOT_SAME
-from clinrecon.report.wording import NONE, listed, number, p_cell, p_phrase, percent, sentence, tone
-from clinrecon.stats.readers.analysis import Contrast, ReaderResults
+from clinrecon.report.caveats import SIMULATED
+from clinrecon.report.claims import CLAIMS, NOT_SAME, placed
+from clinrecon.report.model import Tone, Verdict
+from clinrecon.report.readers.names import arm_name, effect, endpoint, reference_name, topic
+from clinrecon.report.wording import listed, number, p_phrase, percent, tone
+from clinrecon.stats.readers.analysis import ReaderResults
+from clinrecon.stats.readers.contrast import Contrast
 from clinrecon.stats.readers.figures import merits
 from clinrecon.stats.verdicts import ACCEPTED, INCONCLUSIVE, WITHHELD
-
-_MOST_LINES = 14
-_INTERCHANGE = {"non-inferior": "interchangeable", "inferior": "not interchangeable"}
 
 
 def leading(results: ReaderResults) -> list[Contrast]:
@@ -25,17 +23,19 @@ def leading(results: ReaderResults) -> list[Contrast]:
     return [each for each in results.contrasts if each.row.margin] or next(filter(None, kinds), [])
 
 
-def _claim(results: ReaderResults, contrast: Contrast) -> str:
-    row = contrast.row
+def _claim(results: ReaderResults, *alike: Contrast) -> str:
+    """The verdict on one comparison, or on several that differ in their measure alone."""
+    contrast, row = alike[0], alike[0].row
     aim = "differs from" if not row.margin else "is equivalent to" if row.better == "neither" else "is non-inferior to"
     template = CLAIMS.get(
         row.verdict, "Inconclusive: the readings do not show that {arm} " + aim + " {other} on {endpoint}"
     )
-    about = endpoint(results, contrast.grid, row.metric)
+    about = listed((endpoint(results, each.grid, each.row.metric) for each in alike), 4)
     other = reference_name(results) if row.reference == results.reference else row.reference
     if row.metric == "interchangeability" and row.margin:
         template = template.replace("non-inferior to", "interchangeable with")
-        template, about = template.replace("inferior to", "not interchangeable with"), topic(results, contrast.grid)
+        template = template.replace("inferior to", "not interchangeable with")
+        about = topic(results, contrast.grid)
     return template.format(arm=arm_name(results, contrast.arms[0], prose=True), other=other, endpoint=about)
 
 
@@ -54,9 +54,10 @@ def _evidence(results: ReaderResults, contrast: Contrast) -> str:
         text += f"{what} was {first} against {second}, a difference of {estimate}"
     test = f"F = {row.statistic:.3f} on 1 and {row.df:.4g} df, " if row.df else ""
     text += f" ({level} CI {span}; {test}{p_phrase(row.p)})."
-    return text + (
-        f" The margin is {row.margin:g} (one-sided {p_phrase(row.p_margin_adjusted)})." if row.margin else ""
-    )
+    if row.margin:
+        aim = "equivalence" if row.better == "neither" else "non-inferiority"
+        text += f" This interval {placed(row)} the margin of {row.margin:g} ({aim}: {p_phrase(row.p_margin_adjusted)})."
+    return f"{text} {row.note}".strip()
 
 
 def statement(results: ReaderResults) -> Verdict:
@@ -75,8 +76,14 @@ def statement(results: ReaderResults) -> Verdict:
         text = [f"{_claim(results, each)}." for each in lead if tone(each.row) != "open"]
         text = text if len(text) <= 6 else []
         text += ["Too few subjects were read in both arms for a test."] * all(each.figures is None for each in lead)
-    worse = [_claim(results, each) for each in results.contrasts if each not in lead and tone(each.row) == "bad"]
-    text += [f"Among the other comparisons, {listed(worse, 4)}."] * bool(worse)
+    worse = defaultdict(list)
+    for each in results.contrasts:
+        if each not in lead and tone(each.row) == "bad":
+            apart = each.row.metric == "interchangeability" and each.row.margin and each.grid
+            worse[each.arms, each.row.verdict, apart or None].append(each)
+    claims = [_claim(results, *alike) for alike in worse.values()]
+    more = ["the table of comparisons has more"] * (len(claims) > 4)
+    text += [f"Among the other comparisons, {'; '.join(claims[:4] + more)}."] * bool(claims)
     if any(row.verdict == INCONCLUSIVE and not row.margin for row in rows):
         text.append(f"{NOT_SAME} Only a margin, declared beforehand, can show that a method is good enough.")
     return _marked(results, headline, " ".join(text) or "The table of comparisons has the details.", overall)
@@ -91,7 +98,7 @@ def caveats(results: ReaderResults) -> Iterator[str]:
     if readings.scripted:
         yield "A program gave some or all of these scores. They test the procedure, and say nothing of human readers."
     if readings.simulated:
-        yield "The readers saw simulated phantoms. The result says nothing about patients."
+        yield SIMULATED
     yield from results.notes
     if not results.settings.reference and results.reference != "reference" and rows:
         yield f"No reference was named, so {reference_name(results)}, the first in order, serves as one."
@@ -115,79 +122,3 @@ def caveats(results: ReaderResults) -> Iterator[str]:
     if any(each.figures and each.figures.panels[1].mean < 0.5 for each in results.of("auc")):
         yield "The reference's AUC is under 0.5. Check that higher ratings, and a truth of 1, stand for disease."
     yield from readings.notes
-
-
-def forest_plot(results: ReaderResults) -> Iterator[Block]:
-    """The leading comparisons that share a scale and a margin with the first."""
-    lead = [each for each in leading(results) if each.figures]
-    if not lead:
-        return
-    like = lead[0].row
-    alike = [each for each in lead if (each.row.metric, each.row.acceptable) == (like.metric, like.acceptable)]
-    several = len({each.grid for each in alike}) > 1
-    lines = [
-        Line(
-            f"{each.row.target} {each.row.stratum}".strip() * several
-            + ": " * several
-            + arm_name(results, each.arms[0]),
-            each.row.estimate,
-            *ends(each.row),
-            "{} ({})".format(*effect(each.row)),
-            each.row.verdict,
-            tone(each.row),
-        )
-        for each in alike[:_MOST_LINES]
-    ]
-    name = (
-        endpoint(results, lead[0].grid, like.metric).split()[0]
-        if several
-        else endpoint(results, lead[0].grid, like.metric)
-    )
-    heading = f"Difference ({percent(like.margin_ci_level or 1 - results.settings.alpha)} CI)"
-    svg = forest(lines, axis=f"Difference in {name}", heading=heading, acceptable=like.acceptable, limit_name="margin")
-    caption = f"Each method minus {reference_name(results)}."
-    caption += " An arm passes if its whole interval lies in the shaded range." * bool(like.margin)
-    caption += " Intervals are not adjusted; verdicts also allow for multiple testing." * (len(lead) > 1)
-    yield Figure("readers_forest", f"Readers' {name}", caption, svg)
-
-
-def comparisons(results: ReaderResults) -> Iterator[Block]:
-    if not results.contrasts:
-        return
-    notes: dict[str, int] = defaultdict(lambda: len(notes) + 1)
-    with_margins, body = any(row.margin for row in results.comparisons), []
-    for each in results.contrasts:
-        row = each.row
-        word = _INTERCHANGE.get(row.verdict, row.verdict) if row.metric == "interchangeability" else row.verdict
-        margin = Cell(f"{row.margin:g}", p_phrase(row.p_margin_adjusted) * bool(each.figures)) if row.margin else NONE
-        body.append(
-            cells(
-                sentence(endpoint(results, each.grid, row.metric))[:-1],
-                arm_name(results, each.arms[0]),
-                len(each.figures.readers) if each.figures else 0,
-                row.n,
-                effect_cell(row),
-                p_cell(row.p),
-                p_cell(row.p_adjusted),
-                *[margin] * with_margins,
-                Cell(word, f"note {notes[row.note]}" if row.note else "", tone(row)),
-            )
-        )
-    columns = [
-        "Measure",
-        "Arm",
-        "Readers",
-        "Subjects",
-        "Difference",
-        "p",
-        "Adjusted p",
-        *["Margin"] * with_margins,
-        "Verdict",
-    ]
-    caption = f"Each arm minus {reference_name(results)}, with the {ci(results)} below."
-    if any(row.margin and row.better == "neither" for row in results.comparisons):
-        caption += f" A test of equivalence shows its {percent(1 - 2 * results.settings.alpha)} interval."
-    caption += " Under a margin stands the adjusted p-value of the test against it." * with_margins
-    yield Table("readers_comparisons", "Comparisons of readers' scores", caption, columns, body, labels=2)
-    if notes:
-        yield Items(list(notes), numbered=True)

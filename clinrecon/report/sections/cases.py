@@ -19,7 +19,12 @@ def cases(context: Context) -> Section:
     failed = context.study.failures["case"].nunique()
     excluded = sum(bool(case.excluded) for case in record.cases)
     text = f"The study lists {counted(len(record.cases), 'case')} from {counted(subjects, 'subject')}. "
-    if failed or excluded or measured["case"].nunique() < len(record.cases):
+    if context.for_reading:
+        kept = sum(case.images_kept and not case.excluded for case in record.cases)
+        losses = f"Left out before any computing: {excluded}. Failed in whole or in part: {failed}."
+        text += losses if failed or excluded else "None failed or was left out."
+        text += f" The run holds the images of {counted(kept, 'case')} for reading, and measured nothing."
+    elif failed or excluded or measured["case"].nunique() < len(record.cases):
         text += (
             f"Left out before any computing: {excluded}. Failed in whole or in part: {failed}. The analysis uses "
             f"{counted(measured['case'].nunique(), 'case')} from {counted(measured['subject'].nunique(), 'subject')}."
@@ -29,6 +34,10 @@ def cases(context: Context) -> Section:
     if gaps := sum(row.n_missing > 0 for row in context.analysis.main):
         most = max(row.n_missing for row in context.analysis.main)
         text += f" In {counted(gaps, 'comparison')}, up to {counted(most, 'subject')} had no pair of values."
+    if context.readers:
+        text += (
+            f" The readers' scores are of {counted(context.readers.readings.table['subject'].nunique(), 'subject')}."
+        )
     return Section("Cases", [Text(text), *_exclusions(context), *_failures(context), *_ruled(context)])
 
 

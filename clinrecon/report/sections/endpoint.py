@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 
+from clinrecon.report.claims import limit
 from clinrecon.report.context import Context
 from clinrecon.report.figures.plots import Series, paired
 from clinrecon.report.model import Block, Cell, Figure, Section, Table, Text, cells
 from clinrecon.report.sections.verdict import draw_forest, line
-from clinrecon.report.statement import limit
 from clinrecon.report.wording import TESTS, number, p_cell, p_phrase, percent, sentence, tone
 from clinrecon.stats.analysis import other_tests
 from clinrecon.stats.comparison import PAIRED_FORM, Comparison

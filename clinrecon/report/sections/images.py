@@ -1,14 +1,10 @@
 """Image panels for a median and a worst case, with a thin slab to scroll through in HTML."""
 
-import io
-from base64 import b64encode
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageColor
-from scipy.ndimage import binary_erosion
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.record import REFERENCE, CaseRecord
@@ -19,6 +15,7 @@ from clinrecon.report.examples import Example, choose_examples, shown_arms
 from clinrecon.report.figures.panel import ERROR_GAIN, Column, outline_colour, panel
 from clinrecon.report.model import Block, Figure, Section, Text, Viewer, ViewerArm
 from clinrecon.report.slab import Slab, slice_totals
+from clinrecon.report.strips import grey_strip, outlines
 from clinrecon.report.wording import number, sentence
 
 _WINDOW_QUANTILE = 0.999
@@ -37,7 +34,6 @@ class _Arm:
 
 
 def images(context: Context) -> Section:
-
     blocks: list[Block] = []
     for example in choose_examples(context):
         try:
@@ -97,6 +93,8 @@ def _show(context: Context, example: Example) -> Iterator[Block]:
     def load(condition: str, method: str) -> _Arm:
         files = _files(context, case, (condition, method), list(references))
         slabs = raw if method == REFERENCE else {name: slab.read(path) for name, path in files.items()}
+        if context.for_reading:
+            slabs = {name: _as_bright(data, raw[name]) for name, data in slabs.items()}
         masks = _files(context, case, (condition, method), record.regions)
         channels = {name: (data[crop] - windows[name][0]) / windows[name][1] for name, data in slabs.items()}
         return _Arm(condition, method, channels, {name: slab.read(path)[crop] > 0 for name, path in masks.items()})
@@ -116,11 +114,13 @@ def _show(context: Context, example: Example) -> Iterator[Block]:
     ]
     key_labels = {name: mask[slab.key] for name, mask in labels.items()}
     svg = panel(columns, labels=key_labels, regions=regions, spacing=slab.spacing, sides=slab.sides)
-    caption = (
-        f"Slice {slab.slices[slab.key] + 1} of {'the image' if channel == 'image' else channel}, {where}. "
-        f"All arms share the reference's window. Errors are absolute differences from the reference, "
-        f"{ERROR_GAIN} times enlarged."
-    )
+    caption = f"Slice {slab.slices[slab.key] + 1} of {'the image' if channel == 'image' else channel}, {where}."
+    if len(arms) > 1:
+        caption += " Each arm is scaled to the reference's mean, as for the readers." * context.for_reading
+        caption += (
+            " All arms share the reference's window. Errors are absolute differences from the reference, "
+            f"{ERROR_GAIN} times enlarged."
+        )
     if focus and any(column.score for column in columns):
         caption += f" Numbers are {context.endpoint(focus, unit=True)} over the whole case."
     caption = f"{example.rule} {caption}"
@@ -134,7 +134,7 @@ def _show(context: Context, example: Example) -> Iterator[Block]:
     kept = slice(max(slab.key - reach, 0), slab.key + reach + 1)
     views = [_view(context.arm(arm.condition, arm.method), arm, regions, kept) for arm in arms]
     if labels:
-        views.append(ViewerArm("cohort's labels", [], _outlines(labels, regions, kept)))
+        views.append(ViewerArm("cohort's labels", [], outlines(labels, regions, kept)))
     legend = [(name, outline_colour(index)) for index, name in enumerate(regions)]
     aspect = width * slab.spacing[1] / (rows * slab.spacing[0])
     numbers = [index + 1 for index in slab.slices[kept]]
@@ -157,23 +157,13 @@ def _score(context: Context, case: CaseRecord, arm: _Arm) -> str:
     return ""
 
 
-def _url(pixels: Array) -> str:
-    """A slab as one lossless PNG, its slices one below another."""
-    content = io.BytesIO()
-    Image.fromarray(np.concatenate(pixels)).save(content, "PNG", compress_level=4)
-    return "data:image/png;base64," + b64encode(content.getvalue()).decode()
-
-
-def _outlines(masks: dict[str, Array], regions: list[str], kept: slice) -> str:
-    if not masks:
-        return ""
-    pixels = np.zeros((*next(iter(masks.values())).shape, 4), np.uint8)
-    for name, mask in masks.items():
-        rim = mask & ~binary_erosion(mask, [[[0, 1, 0], [1, 1, 1], [0, 1, 0]]])
-        pixels[rim] = ImageColor.getcolor(outline_colour(regions.index(name)), "RGBA")
-    return _url(pixels[kept])
-
-
 def _view(label: str, arm: _Arm, regions: list[str], kept: slice) -> ViewerArm:
-    strips = [_url(np.rint(255 * data[kept].clip(0, 1)).astype(np.uint8)) for data in arm.channels.values()]
-    return ViewerArm(label, strips, _outlines(arm.regions, regions, kept))
+    return ViewerArm(
+        label, [grey_strip(data[kept]) for data in arm.channels.values()], outlines(arm.regions, regions, kept)
+    )
+
+
+def _as_bright(image: Array, reference: Array) -> Array:
+    """``image`` times what gives it the reference's mean over the tissue, as in a reader's export."""
+    inside = np.abs(reference) >= 0.1 * window(reference)[1]
+    return image * float(np.abs(reference[inside]).sum() / (np.abs(image[inside]).sum() or 1) or 1)

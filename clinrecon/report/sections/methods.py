@@ -4,50 +4,19 @@ from collections.abc import Iterator
 
 from clinrecon import __version__
 from clinrecon.core.record import StageRecord
+from clinrecon.report.claims import limit
 from clinrecon.report.context import Context
 from clinrecon.report.model import Block, Items, Section, Table, Text, cells
+from clinrecon.report.readers.methods import reader_methods
+from clinrecon.report.references import SOURCES, References
 from clinrecon.report.sections.agreement import agreeing
-from clinrecon.report.statement import limit
-from clinrecon.report.wording import RANK_TESTS, TESTS, listed, sentence
+from clinrecon.report.wording import CORRECTIONS, RANK_TESTS, TESTS, listed, sentence
 from clinrecon.stats.ranks import EXACT_PAIRS
 from clinrecon.stats.sweep import sweep_order
 
-_CORRECTIONS = {
-    "holm": "Holm's method",
-    "bonferroni": "Bonferroni's method",
-    "hochberg": "Hochberg's method",
-    "bh": "the Benjamini-Hochberg false discovery rate",
-    "by": "the Benjamini-Yekutieli false discovery rate",
-}
-_SOURCES = {
-    "holm": "Holm S. A simple sequentially rejective multiple test procedure. Scand J Stat 1979;6:65-70.",
-    "hochberg": "Hochberg Y. A sharper Bonferroni procedure for multiple tests of significance. "
-    "Biometrika 1988;75:800-802.",
-    "bh": "Benjamini Y, Hochberg Y. Controlling the false discovery rate: a practical and powerful approach to "
-    "multiple testing. J R Stat Soc B 1995;57:289-300.",
-    "by": "Benjamini Y, Yekutieli D. The control of the false discovery rate in multiple testing under dependency. "
-    "Ann Stat 2001;29:1165-1188.",
-    "ranks": "Hodges JL, Lehmann EL. Estimates of location based on rank tests. Ann Math Stat 1963;34:598-611.",
-    "bootstrap": "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. Chapman & Hall, 1993.",
-    "tost": "Schuirmann DJ. A comparison of the two one-sided tests procedure and the power approach for assessing "
-    "the equivalence of average bioavailability. J Pharmacokinet Biopharm 1987;15:657-680.",
-    "limits": "Bland JM, Altman DG. Measuring agreement in method comparison studies. "
-    "Stat Methods Med Res 1999;8:135-160.",
-    "icc": "Shrout PE, Fleiss JL. Intraclass correlations: uses in assessing rater reliability. "
-    "Psychol Bull 1979;86:420-428.",
-}
-
-
-class _References(list[str]):
-    def cite(self, *sources: str | None) -> str:
-        """Such as ' [1, 3]', numbering sources in the order of first use."""
-        given = list(dict.fromkeys(filter(None, sources)))
-        self.extend(source for source in given if source not in self)
-        return f" [{', '.join(str(self.index(source) + 1) for source in given)}]" if given else ""
-
 
 def methods(context: Context) -> Section:
-    record, references = context.record, _References()
+    record, references = context.record, References()
 
     def describe(stage: StageRecord) -> str:
         sampled = (
@@ -65,13 +34,14 @@ def methods(context: Context) -> Section:
     shown = [name for name, metric in metrics.items() if metric.whole_arm or name in context.study.metrics]
     if items := [f"{metrics[name].label}: {record.definitions[name]}" for name in shown]:
         blocks.append(Items(items, "Measures" + references.cite(*record.citations)))
-    blocks.append(Text(" ".join(_statistics(context, references)), "Statistics"))
-    if references:
-        blocks.append(Items(list(references), "References", numbered=True))
-    return Section("Methods", blocks)
+    if not context.for_reading:
+        blocks.append(Text(" ".join(_statistics(context, references)), "Statistics"))
+    if context.readers:
+        blocks += reader_methods(context.readers, references)
+    return Section("Methods", [*blocks, *references.blocks()])
 
 
-def _statistics(context: Context, references: _References) -> Iterator[str]:
+def _statistics(context: Context, references: References) -> Iterator[str]:
     settings, rows, primary = context.settings, context.analysis.main, context.analysis.primary
     yield "The subject was the unit of analysis: any slices and repeat scans were averaged within subject first."
     if len(context.strata) > 1:
@@ -82,10 +52,10 @@ def _statistics(context: Context, references: _References) -> Iterator[str]:
         if test in RANK_TESTS:
             yield (
                 f"Arms were compared by the {TESTS[test]}, exact with ties up to {EXACT_PAIRS} subjects, with "
-                f"Hodges-Lehmann estimates{references.cite(_SOURCES['ranks'])} and the test's own {context.ci}."
+                f"Hodges-Lehmann estimates{references.cite(SOURCES['ranks'])} and the test's own {context.ci}."
             )
         else:
-            source = references.cite(_SOURCES.get(test))
+            source = references.cite(SOURCES.get(test))
             yield f"Arms were compared by the {TESTS[test]}{source}, with the mean difference and its {context.ci}."
     if primary:
         against = f", judged against {limit(context, primary)}" if primary.acceptable else ""
@@ -95,7 +65,7 @@ def _statistics(context: Context, references: _References) -> Iterator[str]:
     if False in limited:
         yield f"Non-inferiority was tested one-sided at {settings.alpha / 2:g}."
     if True in limited:
-        yield f"Equivalence was tested by two one-sided tests at {settings.alpha:g}{references.cite(_SOURCES['tost'])}."
+        yield f"Equivalence was tested by two one-sided tests at {settings.alpha:g}{references.cite(SOURCES['tost'])}."
     if order := sweep_order(context.study):
         yield f"For each method, conditions were tested in the fixed sequence {', '.join(order)}."
     yield from _multiplicity(context, references)
@@ -103,13 +73,13 @@ def _statistics(context: Context, references: _References) -> Iterator[str]:
         yield f"The {listed(sorted(replicated))} is given only to replicate published practice."
     if agreeing(context):
         yield (
-            f"Agreement was described by Bland-Altman limits{references.cite(_SOURCES['limits'])} and the "
-            f"intraclass correlation ICC(2,1){references.cite(_SOURCES['icc'])}."
+            f"Agreement was described by Bland-Altman limits{references.cite(SOURCES['limits'])} and the "
+            f"intraclass correlation ICC(2,1){references.cite(SOURCES['icc'])}."
         )
     yield f"The analysis used clinrecon {__version__}."
 
 
-def _multiplicity(context: Context, references: _References) -> Iterator[str]:
+def _multiplicity(context: Context, references: References) -> Iterator[str]:
     correction = context.settings.correction
     rows = [row for row in context.analysis.main if row.p is not None and row.role != "primary"]
     if len(rows) < 2:
@@ -121,8 +91,8 @@ def _multiplicity(context: Context, references: _References) -> Iterator[str]:
     names = {name: context.study.metrics[name].label if name in context.study.metrics else name for name in families}
     sizes = listed(f"{label} ({families.count(name)})" for name, label in names.items())
     yield (
-        f"P-values of differences were adjusted by {_CORRECTIONS[correction]}"
-        f"{references.cite(_SOURCES.get(correction))} within these families (number of tests): {sizes}."
+        f"P-values of differences were adjusted by {CORRECTIONS[correction]}"
+        f"{references.cite(SOURCES.get(correction))} within these families (number of tests): {sizes}."
     )
     if margins := [row for row in rows if row.acceptable and row.role == "secondary"]:
         declared = any(row.family in context.settings.families for row in margins)

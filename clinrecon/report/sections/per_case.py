@@ -1,5 +1,7 @@
 """Every case's values, to sort and search in HTML."""
 
+from sys import intern
+
 import numpy as np
 
 from clinrecon.report.context import Context
@@ -29,10 +31,10 @@ def per_case(context: Context) -> Section:
         if reference is not None and len(values) <= 3:
             for method, each in values.items():
                 with np.errstate(invalid="ignore"):
-                    columns[f"\u0394 {method}"] = [
-                        number(d, decimals, signed=True) for d in (each - reference).tolist()
-                    ]
+                    changes = (each - reference).tolist()
+                columns[f"\u0394 {method}"] = [number(change, decimals, signed=True) for change in changes]
+        rows = list(zip(*(map(intern, texts) for texts in columns.values()), strict=True))  # Most texts recur.
         label = DOT.join(filter(None, [context.endpoint(endpoint, unit=True), endpoint.condition]))
-        views.append(View(label, [name.strip() for name in columns], list(zip(*columns.values(), strict=True))))
+        views.append(View(label, [name.strip() for name in columns], rows))
     caption = "Select a heading to sort. The run's measurements.csv gives the name behind each code."
     return Section("Each case", [Browser(caption, views)] if views else [])

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from clinrecon.core.errors import InputError
 from clinrecon.core.record import REFERENCE, CaseRecord
 from clinrecon.core.text import counted
@@ -11,7 +13,7 @@ from clinrecon.measures.cardiac.ventricle import Ventricle
 from clinrecon.measures.cardiac.views import standard_views
 from clinrecon.report.cardiac.figures import Perfusion
 from clinrecon.report.context import Context
-from clinrecon.report.examples import case_losses, shown_arms
+from clinrecon.report.examples import ranked_by, shown_arms
 from clinrecon.report.figures.perfusion import Row, perfusion_panel
 from clinrecon.report.model import Block, Cell, Figure, Section, Table, Text, cells
 from clinrecon.report.sections.images import images
@@ -30,6 +32,7 @@ _LISTED = {
     **{("LV", name): name.upper() for name in _SUMS},
 }
 _LONGEST_ON_PAPER = 30
+_UNRANKED = "their place in the cohort"
 
 Values = dict[tuple[str, str, str, str, str], float]
 """By case code, condition, method, target and metric. The reference's condition is empty."""
@@ -38,18 +41,23 @@ Values = dict[tuple[str, str, str, str, str], float]
 def perfusion_images(context: Context) -> Section:
     if "LV" not in context.record.regions:
         return images(context)
-    rows = context.study.rows.query("not failed")
-    rows = rows.assign(condition=rows["condition"].where(rows["method"] != REFERENCE, ""))
-    values: Values = rows.set_index(["case", "condition", "method", "target", "metric"])["value"].to_dict()  # type: ignore[assignment]
+    rows = context.study.rows
+    values = _values(rows[rows["method"] == REFERENCE])
     blocks: list[Block] = []
     if len(context.study.methods) == 1 or not context.record.simulated:
         blocks += _listing(context, values)
     for name, title, case, rule in _examples(context, values):
         try:
-            blocks.append(_figure(context, values, case, name, title, rule))
+            blocks.append(_figure(context, _values(rows[rows["case"] == case.code]), case, name, title, rule))
         except InputError as error:
             blocks.append(Text(f"Case {case.code} cannot be shown: {sentence(error.cause).lower()}"))
     return Section("Perfusion images", blocks)
+
+
+def _values(rows: pd.DataFrame) -> Values:
+    rows = rows[~rows["failed"]]
+    rows = rows.assign(condition=rows["condition"].where(rows["method"] != REFERENCE, ""))
+    return rows.set_index(["case", "condition", "method", "target", "metric"])["value"].to_dict()  # type: ignore[return-value]
 
 
 def _listing(context: Context, values: Values) -> Iterator[Table]:
@@ -77,22 +85,22 @@ def _cell(context: Context, value: float | None, metric: str) -> Cell:
 
 def _examples(context: Context, values: Values) -> Iterator[tuple[str, str, CaseRecord, str]]:
     """In each diagnostic group, the median and the extreme case among those whose images were kept."""
-    focus, lead, ranks = context.analysis.focus, context.leading, case_losses(context)
-    if focus is None:
-        return
-    arm = f"for {context.subject_of(lead)}" if lead else "averaged over the arms"
-    by = f"the {'change' if context.study.metrics[focus.metric].better == 'neither' else 'loss'} in"
-    by = f"{by} {context.endpoint(focus)} {arm}"
-    if not ranks:
+    focus, (ranks, measure) = context.analysis.focus, ranked_by(context)
+    by = f"the {'change' if focus and context.study.metrics[focus.metric].better == 'neither' else 'loss'} in {measure}"
+    if focus and not ranks:
         ranks = {key[0]: v for key, v in values.items() if key[1:] == ("", REFERENCE, focus.target, focus.metric)}
         by = f"{focus.target} {context.study.metrics[focus.metric].label}"
+    elif context.for_reading and not ranks:
+        failed = set(context.study.failures["case"])
+        ranks = {case.code: number for number, case in enumerate(context.record.cases) if case.name not in failed}
+        by = _UNRANKED
     kept = [case for case in context.record.cases if case.images_kept and case.code in ranks]
     groups = {name: [c for c in kept if c.attributes.get("diagnosis", "") == key] for key, name in _GROUPS.items()}
     for name, cases in groups.items():
         # A defect may be gone at rest.
         stressed = [case for case in cases if name != "defect" or case.attributes.get("state") != "rest"] or cases
         ranked = sorted(stressed, key=lambda case: ranks[case.code])
-        places = {"median": (len(ranked) - 1) // 2, "largest": -1}
+        places = {"median": (len(ranked) - 1) // 2} | ({} if by == _UNRANKED else {"largest": -1})
         among = counted(len(ranked), f"{name} case") + " not at rest" * (len(stressed) < len(cases))
         for which, place in list(places.items())[: len(ranked)]:
             case, rule = ranked[place], f"Chosen by rule: of {among} ranked by {by}, the {which}."
@@ -104,8 +112,9 @@ def _figure(context: Context, values: Values, case: CaseRecord, name: str, title
     (channel,), rows = context.record.channels, []
     for arm in [("", REFERENCE), *shown_arms(context)]:
         own = {key[4]: value for key, value in values.items() if key[:4] == (case.code, *arm, "LV")}
-        if own:
-            image = read_nifti(context.run.arm(case.name, *arm) / f"{channel}.nii.gz")
+        path = context.run.arm(case.name, *arm) / f"{channel}.nii.gz"
+        if own or (context.for_reading and (path.is_file() or not rows)):
+            image = read_nifti(path)
             drawn = Perfusion(standard_views(image, ventricle), sample_uptake(image, ventricle))
             rows.append(Row(context.arm(*arm), _labels(context, own), drawn))
     caption = (

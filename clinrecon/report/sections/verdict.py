@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from clinrecon.report.caveats import caveats
+from clinrecon.report.claims import limit
 from clinrecon.report.context import Context
 from clinrecon.report.figures.forest import Line, forest
 from clinrecon.report.model import Block, Figure, Items, Section
-from clinrecon.report.statement import limit, statement
+from clinrecon.report.statement import statement
 from clinrecon.report.wording import percent, tone
 from clinrecon.stats.analysis import MOST_FOCUSED
 from clinrecon.stats.comparison import Comparison
@@ -24,8 +25,9 @@ def verdict(context: Context) -> Section:
 
 def line(context: Context, row: Comparison, label: str, verdict: str, *, emphasised: bool = False) -> Line:
     """A comparison as a line of a forest plot, with the interval that matches its test against the margin."""
-    ends = (row.margin_ci_low, row.margin_ci_high) if row.acceptable else (row.ci_low, row.ci_high)
-    estimate, low, high = (None if value is None else value + (row.threshold or 0) for value in (row.estimate, *ends))
+    estimate, low, high = (
+        None if value is None else value + (row.threshold or 0) for value in (row.estimate, *row.ends)
+    )
     return Line(label, estimate, low, high, context.effect_text(row, at_margin=True), verdict, tone(row), emphasised)
 
 

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.special import stdtrit
 
 from clinrecon.core.volume import Array
+from clinrecon.stats.choices import Weighting
 from clinrecon.stats.diagnosis import Estimate
 from clinrecon.stats.readers.orh import NIL
-from clinrecon.stats.readers.settings import Weighting
 
 
 @dataclass(frozen=True)

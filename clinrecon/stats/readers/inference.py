@@ -54,7 +54,10 @@ def unseen(estimate: float, subjects: int, step: float) -> Inference:
 
 
 def difference_test(figures: Figures) -> tuple[Inference, bool]:
-    """The test of the first arm minus the second, and whether it had to be widened to cover ``unseen`` subjects."""
+    """The test of the first arm minus the second, and whether it had to be widened to cover ``unseen`` subjects.
+
+    Where that bound gives the p-value, there is no statistic and no ``df``.
+    """
     model = orh(figures.difference, fixed=figures.fixed)
     tests = [model] if model else []
     if widened := model is None or figures.discordant < FEW_DISCORDANT:
@@ -69,7 +72,7 @@ def difference_test(figures: Figures) -> tuple[Inference, bool]:
         lows, highs = zip(*(test.interval(level) for test in tests), strict=True)
         return max(min(lows), -most), min(max(highs), most)
 
-    return replace(tests[0], p=max(test.p for test in tests), tails=tails, interval=interval), widened
+    return replace(max(tests, key=lambda test: test.p), tails=tails, interval=interval), widened
 
 
 def arm_estimate(figures: Figures, arm: int, level: float) -> Estimate:

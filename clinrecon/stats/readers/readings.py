@@ -98,6 +98,7 @@ class Readings:
         notes: What was left out on the way here, free of identifiers.
         withheld: By (condition, method), why no verdict may rest on the arm.
         failed: By (condition, method), the cases that went unread because the method failed on them.
+        procedure: How the images were read, for the report's methods; empty if that is unknown.
     """
 
     table: pd.DataFrame
@@ -107,6 +108,7 @@ class Readings:
     notes: Sequence[str] = ()
     withheld: Mapping[tuple[str, str], str] = field(default_factory=dict)
     failed: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    procedure: str = ""
 
     def names(self, column: str) -> list[str]:
         """A column's values in an order that does not depend on that of the rows."""

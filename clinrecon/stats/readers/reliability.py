@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clinrecon.core.volume import Array
+from clinrecon.stats.choices import Weighting
 from clinrecon.stats.readers.agreement import (
     Coefficient,
     category_counts,
@@ -17,7 +18,6 @@ from clinrecon.stats.readers.agreement import (
     weight_matrix,
 )
 from clinrecon.stats.readers.readings import Arm, Grid
-from clinrecon.stats.readers.settings import Weighting
 
 _MOST_CATEGORIES = 101
 

@@ -1,14 +1,10 @@
 """How readers' scores are analysed. Importing it loads no numerical library."""
 
-from typing import Literal
-
 from pydantic import Field, PositiveFloat
 
 from clinrecon.core.metrics import Direction
 from clinrecon.core.settings import Settings
-from clinrecon.stats.settings import Correction
-
-Weighting = Literal["unweighted", "linear", "quadratic", "ordinal"]
+from clinrecon.stats.choices import Correction, Weighting
 
 
 class ReaderAnalysis(Settings):

@@ -3,8 +3,7 @@
 import math
 from bisect import bisect_left
 
-from scipy.special import nctdtr, stdtrit
-
+from clinrecon.stats.power import miss_rate
 from clinrecon.stats.readers.orh import Panel
 
 MOST_SUBJECTS = 5000
@@ -22,10 +21,7 @@ def power(pilot: Panel, readers: int, growth: float, gap: float, alpha: float) -
     between = max(interaction + (own - shared) / growth, 1e-12 * own) / readers
     total = between + shared / growth
     df = min((readers - 1) * (total / between) ** 2, 1e6)
-    critical, shift = stdtrit(df, 1 - alpha), gap / math.sqrt(total)
-    # Far beyond the critical value the chance of failing is nil, and SciPy's series does not converge.
-    failing = nctdtr(df, shift, critical) if shift < 4 * critical + 8 else 0
-    return 1 - float(0 if math.isnan(failing) else failing)
+    return 1 - miss_rate(gap / math.sqrt(total), df, alpha)
 
 
 def subjects_needed(pilot: Panel, readers: int, gap: float, *, alpha: float, wanted: float) -> int | None:

@@ -43,6 +43,7 @@ class ReadingsRecord(Stored):
     notes: list[str]
     withheld: list[tuple[tuple[str, str], str]]
     failed: list[tuple[tuple[str, str], int]]
+    procedure: str = ""
     analyses: list[DatedAnalysis]
     sources: dict[str, str]
 
@@ -55,6 +56,7 @@ class ReadingsRecord(Stored):
             notes=list(readings.notes),
             withheld=list(readings.withheld.items()),
             failed=list(readings.failed.items()),
+            procedure=readings.procedure,
             analyses=analyses,
             sources=sources,
         )
@@ -74,7 +76,7 @@ def load_readings(run: RunDirectory, record: ReadingsRecord) -> Readings:
     table = table.assign(**{name: to_numbers(text, require_column(text, name), decimal=".") for name in _NUMBERS})
     questions = {each.name: each for each in record.questions}
     about = record.scripted, record.simulated, record.notes, dict(record.withheld), dict(record.failed)
-    readings = Readings(table.astype({"repeat": bool}), questions, *about)
+    readings = Readings(table.astype({"repeat": bool}), questions, *about, record.procedure)
 
     same = compare_sources(run, record.sources)
     changed = {PurePosixPath(path).parent.parts[2:] for path in same if not same[path]}

@@ -11,7 +11,7 @@ from clinrecon.io.numbers import Decimal, as_number, is_missing
 from clinrecon.io.tables import find_column, fold, locate, require_column, to_numbers
 from clinrecon.stats.readers.readings import MOST_LEVELS, READING, Question, Readings
 from clinrecon.stats.settings import STRATA
-from clinrecon.stats.user_table import one_spelling
+from clinrecon.stats.user_table import one_spelling, require_printable
 
 READER = ("reader", "reader_id", "rater", "observer", "radiologist")
 _SUBJECT = ("subject", "subject_id", "patient", "patient_id", "participant")
@@ -28,14 +28,20 @@ _WORDS = dict.fromkeys(
 ) | dict.fromkeys(("no", "n", "false", "negative", "neg", "absent", "nondiseased", "healthy", "normal"), 0.0)
 
 
+def as_flag(cell: str) -> bool | None:
+    """``cell`` as 1 or 0, or a word for either; ``None`` for anything else."""
+    value = _WORDS.get(fold(cell), as_number(cell))
+    return bool(value) if value in (0, 1) else None
+
+
 def yes_or_no(table: pd.DataFrame, column: str | None) -> "pd.Series[float]":
     """A column of 1 and 0, or words for them, with NaN where it is empty or absent."""
     if column is None:
         return pd.Series(math.nan, table.index)
     meanings = {}
     for row, cell in table[column].drop_duplicates().items():
-        meanings[cell] = math.nan if is_missing(cell) else _WORDS.get(fold(cell), as_number(cell))
-        if meanings[cell] not in (0, 1) and not is_missing(cell):
+        meanings[cell] = as_flag(cell)
+        if meanings[cell] is None and not is_missing(cell):
             fix = f"It reads '{cell}'. Write 1 or 0, or leave the cell empty."
             raise InputError("a value is neither yes nor no", fix, locate(table, row, column))
     return table[column].map(meanings).astype(float)
@@ -56,9 +62,7 @@ def plain_readings(table: pd.DataFrame, *, decimal: Decimal | None = None) -> Re
     for role in [role for role in columns if role != "condition"]:
         for row in rows.index[(rows[role] == "") & rows["rating"].notna()][:1]:
             raise InputError(f"a rating has no {role}", "Fill in every row, or delete it.", locate(table, row))
-    for role in ("modality", "condition", "question", "stratum"):
-        for row in rows.index[rows[role].str.contains(r"[\x00-\x08\x0e-\x1f]")][:1]:
-            raise InputError(f"the {role} holds a control character", "Type it again.", locate(table, row))
+    require_printable(rows[["modality", "condition", "question", "stratum"]], table)
     if columns.get("subject", columns["case"]) == columns["case"]:
         rows["subject"] = rows["case"]
     elif rows["modality"].nunique() > 1 == rows.groupby(["subject", "case"])["modality"].nunique().max():
