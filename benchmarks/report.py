@@ -1,5 +1,6 @@
-"""Time and size of reports, and the statistics beside SciPy's. Run ``python benchmarks/report.py``."""
+"""Time, size and memory of reports, and the statistics beside SciPy's. Run ``python benchmarks/report.py``."""
 
+import subprocess
 import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,7 +42,22 @@ def measure(root: Path, subjects: int, harm: dict[str, float]) -> None:
     compare(f"Statistics on {title}", lambda: with_scipy(study), lambda: analyse(Study(*fresh)))
 
 
+def memory(root: Path, subjects: int) -> None:
+    """In a process of its own. Linux's ``ru_maxrss`` would start from this one's."""
+    make_run(root, subjects=subjects, kept=2)
+    script = (
+        "import pathlib, sys; from clinrecon.report.build import AnalysisSettings, write_report;"
+        f"write_report(pathlib.Path(sys.argv[1]), AnalysisSettings(primary={PRIMARY}));"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", script, root]))
+    print(f"Report on {subjects} subjects: peak memory {kilobytes / 1024:.0f} MB")
+
+
 if __name__ == "__main__":
     for size in ((8, HARM), (500, SIX)):
         with TemporaryDirectory() as folder:
             measure(Path(folder), *size)
+    for count in (20, 200, 1251):
+        with TemporaryDirectory() as folder:
+            memory(Path(folder), count)

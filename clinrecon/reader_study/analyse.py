@@ -16,6 +16,7 @@ from clinrecon.io.tables import read_table
 from clinrecon.reader_study.imported_readings import imported_readings
 from clinrecon.reader_study.score_table import About, is_imported, typed
 from clinrecon.report.build import ReportResult, spoken, write_report
+from clinrecon.report.caveats import unknown_overlap
 from clinrecon.report.readers.document import verdict_blocks
 from clinrecon.report.render import template_folders
 from clinrecon.stats.readers.analysis import analyse_readings
@@ -101,7 +102,7 @@ def _joined(readings: Readings, about: About | None, run: RunDirectory, table: P
 
 
 def _in_light_of(run: RunDirectory, readings: Readings) -> Readings:
-    """With what the run knows against its arms: a network outside its domain, and cases that could not be read."""
+    """With what the run knows against its arms: a network's domain and training, and cases that could not be read."""
     record, rows = run.read_record(), readings.table
     codes = {case.name: case.code for case in record.cases}
     failures = read_table(run.failures, expect=["case"]).to_dict("records") if run.failures.exists() else []
@@ -115,4 +116,7 @@ def _in_light_of(run: RunDirectory, readings: Readings) -> Readings:
         stages = record.cohort, record.conditions.get(condition), record.methods.get(method)
         if reason := " ".join(dict.fromkeys(stage.withheld for stage in stages if stage and stage.withheld)):
             withheld[condition, method] = reason
-    return replace(readings, simulated=readings.simulated or record.simulated, withheld=withheld, failed=failed)
+    methods = {method for *_, method in read}
+    notes = [*readings.notes, *unknown_overlap(stage for name, stage in record.methods.items() if name in methods)]
+    simulated = readings.simulated or record.simulated
+    return replace(readings, simulated=simulated, withheld=withheld, failed=failed, notes=notes)

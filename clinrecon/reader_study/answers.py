@@ -6,14 +6,18 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pydantic import JsonValue
+
 from clinrecon.core.errors import InputError, newer_format
 from clinrecon.io.numbers import as_number
 from clinrecon.io.sheets import read_sheets
 from clinrecon.io.tables import find_column, fold, read_table, require_column
 from clinrecon.reader_study.key import Key
 from clinrecon.reader_study.returns import SHEET_COLUMNS, SHEET_VERSION, SavedScores
+from clinrecon.stats.readers.table import as_flag
 
 COMMENT = "comment"
+_COMMENTS = ("comments", "note", "notes", "remark", "remarks")
 _SUFFIXES = (".json", ".xlsx", ".xlsm", ".xls", ".ods", ".numbers", ".csv", ".tsv")
 
 
@@ -73,6 +77,12 @@ def _time(moment: datetime | None) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds") if moment else ""
 
 
+def _text(value: JsonValue) -> str:
+    """Without what no CSV file can hold: a NUL, or half of a character."""
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    return text.encode(errors="replace").decode().replace("\0", " ").strip()
+
+
 def _from_viewer(path: Path, key: Key) -> Iterator[Answer]:
     saved = SavedScores.load(path)
     if saved.export != key.export:
@@ -80,17 +90,15 @@ def _from_viewer(path: Path, key: Key) -> Iterator[Answer]:
     for read in saved.reads:
         times = _time(read.opened), _time(read.changed), round(read.seconds, 1)
         for field, value in (read.answers | {COMMENT: read.comment}).items():
-            if given := value.strip() if isinstance(value, str) else "" if value is None else json.dumps(value):
-                yield Answer(
-                    read.code, field, given.replace("\0", " ").strip(), str(path), *times, scripted=saved.scripted
-                )
+            if given := _text(value):
+                yield Answer(read.code, field, given, str(path), *times, scripted=saved.scripted)
 
 
 def _from_sheet(path: Path, sheet: str, key: Key, *, named: bool) -> Iterator[Answer]:
     table, items = read_table(path, expect=["code"], sheet=sheet), {item.code: item for item in key.items}
     require_column(table, "code")
     about = {name: column for name in SHEET_COLUMNS if name != COMMENT and (column := find_column(table, name))}
-    known = {fold(field): field for field in [*key.design.fields, COMMENT]}
+    known = dict.fromkeys(_COMMENTS, COMMENT) | {fold(field): field for field in [*key.design.fields, COMMENT]}
     fields = {
         column: column if column in known.values() else known.get(fold(column), column)
         for column in table.columns
@@ -107,7 +115,7 @@ def _from_sheet(path: Path, sheet: str, key: Key, *, named: bool) -> Iterator[An
             as_number(stated.get(name, "")) not in (None, getattr(items[code], name)) for name in ("round", "position")
         )
         source = f"{path}, sheet '{sheet}', row {number}" if named else f"{path}, row {number}"
-        scripted = fold(stated.get("scripted", "")) not in ("", "no", "n", "0", "false")
+        scripted = as_flag(stated.get("scripted") or "no") is not False
         for column, field in fields.items():
             if row[column]:
                 yield Answer(code, field, row[column], source, scripted=scripted, misplaced=misplaced)

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from os import PathLike
@@ -18,6 +18,7 @@ from clinrecon.core.rundir import RunDirectory, folder_name
 from clinrecon.core.settings import Settings
 from clinrecon.core.text import counted
 from clinrecon.reader_study.audit import Leak, audit, telling_words
+from clinrecon.reader_study.description import notes, procedure
 from clinrecon.reader_study.design import Design
 from clinrecon.reader_study.folders import write_folders
 from clinrecon.reader_study.key import Item, Key, key_exists
@@ -27,15 +28,8 @@ from clinrecon.reader_study.schedule import new_code, schedule
 from clinrecon.reader_study.spect import NoVentricleError, prepare_spect
 from clinrecon.reader_study.staging import Staged, stage
 from clinrecon.reader_study.workstation import check_fit
-from clinrecon.report.slab import THICKEST_MM
-from clinrecon.report.wording import listed
 
 _PREPARE = {"mri": prepare_mri, "spect": prepare_spect}
-_SCALES = {
-    "mri": "The arms of a case were scaled to the same mean over its tissue, and shared one window.",
-    "spect": "Each image was scaled to its own myocardial peak, and turned to the heart axes of the reference.",
-}
-_CODES_SHOWN = 12
 
 
 class _Changeable(Settings):
@@ -156,20 +150,6 @@ def _key(material: Material, export: str, readers: tuple[str, ...], items: Seque
         readers=readers,
         items=tuple(items),
         sources={path.relative_to(root).as_posix(): file_digest(path) for path in files},
-        notes=tuple(_notes(material, items, cut)),
+        notes=tuple(notes(material, items, cut)),
+        procedure=procedure(material, [item for item in items if item.reader == readers[0]]),
     )
-
-
-def _notes(material: Material, items: Sequence[Item], cut: Sequence[str]) -> Iterator[str]:
-    yield _SCALES[material.record.modality]
-    if practice := sorted({item.case for item in items if item.practice}):
-        yield f"Set aside for practice, and not scored: {listed(practice, _CODES_SHOWN)}."
-    for reason, codes in material.left_out.items():
-        yield f"Not read, since {reason}: {listed(codes, _CODES_SHOWN)}."
-    if material.design.slices and material.record.modality == "mri":
-        yield f"Readers saw at most {counted(material.design.slices, 'slice')} of each case."
-    if cut:
-        yield (
-            f"Cut to a {THICKEST_MM:.0f} mm slab, since they could show a face: {listed(cut, _CODES_SHOWN)}. "
-            "With reader_study.faceless, defaced heads and other body parts are shown whole."
-        )

@@ -38,7 +38,8 @@ def imported_readings(table: pd.DataFrame, about: About) -> Readings:
         notes.append(f"Without a score for every segment there is no summed score: {counted(partial, 'reading')}.")
     notes += [_guesses(parts[parts["question"] == name]) for name in sorted(answered - set(questions))]
     rows = parts[whole & parts["question"].isin(questions)].drop(columns="parts").reset_index(drop=True)
-    return Readings(rows, questions, bool(table["scripted"].any()), about.simulated, [*notes, *about.notes])
+    scripted = bool(table["scripted"].any())
+    return Readings(rows, questions, scripted, about.simulated, [*notes, *about.notes], procedure=about.procedure)
 
 
 def _check(used: pd.DataFrame, about: About) -> None:

@@ -1,9 +1,9 @@
 """The key: what each code of each reader stands for. It stays with the study's owner."""
 
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, Self
 
-from pydantic import AwareDatetime, BaseModel, ConfigDict
+from pydantic import AwareDatetime, BaseModel, ConfigDict, model_validator
 
 from clinrecon.core.errors import InputError
 from clinrecon.measures.cardiac.stored import Stored
@@ -69,6 +69,7 @@ class Key(Stored):
         items: By reader, round and position.
         sources: The digest of each image that was shown, by its path in the run directory, with forward slashes.
         notes: Sentences free of identifiers on what was shown and what was left out, for the report.
+        procedure: The design as a paragraph of the report's methods.
     """
 
     noun: ClassVar[str] = "a reader study's key"
@@ -85,6 +86,16 @@ class Key(Stored):
     items: tuple[Item, ...]
     sources: dict[str, str] = {}
     notes: tuple[str, ...] = ()
+    procedure: str = ""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        known = all(
+            item.reader in self.readers and set(item.questions) <= set(self.design.questions) for item in self.items
+        )
+        if not known or len({item.code for item in self.items}) < max(len(self.items), 1):
+            raise ValueError("the items need codes of their own, and the key's readers and questions")
+        return self
 
     def of(self, reader: str) -> list[Item]:
         return [item for item in self.items if item.reader == reader]

@@ -12,14 +12,8 @@ from clinrecon.io.tables import read_table
 from clinrecon.measures.cardiac.limits import ScanKind
 from clinrecon.measures.perfusion_scan import matching_rests
 from clinrecon.reader_study.design import Design
+from clinrecon.reader_study.fitting import check_analysis, fitted_questions, listed_truth
 from clinrecon.reader_study.key import Arm
-from clinrecon.reader_study.questions import BUILT_IN, Question
-
-_DIAGNOSIS = "diagnosis"
-_PRESENT = {
-    **dict.fromkeys(("normal", "negative", "absent", "no", "false", "0", "0.0"), False),
-    **dict.fromkeys(("defect", "abnormal", "positive", "present", "yes", "true", "1", "1.0"), True),
-}
 
 
 @dataclass(frozen=True)
@@ -91,9 +85,11 @@ def gather(run: RunDirectory, record: RunRecord, design: Design) -> Material:
         cause = f"no case can be read, since {' or '.join(left_out) or 'the run has none'}"
         raise InputError(cause, "See failures.csv, and run the study with keep_images: all.", run.root)
     groups = _stress_over_rest(scans) if record.modality == "spect" else [(scan,) for scan in scans]
-    questions = _questions(everything, groups)
-    cases = tuple(ReadCase(group, _listed_truth(group[0], questions)) for group in groups)
+    regions = [region for scan, *_ in groups for region in label_files(run, scan)]
+    questions = fitted_questions(design, groups, arms, regions, spect=record.modality == "spect")
+    cases = tuple(ReadCase(group, listed_truth(group[0], questions)) for group in groups)
     design = design.model_copy(update={"questions": questions})
+    check_analysis(design, arms)
     return Material(run, record, design, arms, channels, cases, dict(left_out))
 
 
@@ -127,37 +123,3 @@ def _stress_over_rest(scans: Sequence[CaseRecord]) -> list[tuple[CaseRecord, ...
     rests = {stress: found for stress, found in matches.items() if len(found) == 1}
     shown = {rest for (rest,) in rests.values()}
     return [(scan, *(scans[r] for r in rests.get(i, ()))) for i, scan in enumerate(scans) if i not in shown]
-
-
-def _questions(material: Material, groups: Sequence[tuple[CaseRecord, ...]]) -> dict[str, Question]:
-    spect, rested = material.record.modality == "spect", any(len(group) > 1 for group in groups)
-    scans = [group[0] for group in groups]
-    diagnoses = {scan.attributes[_DIAGNOSIS].casefold() for scan in scans if _DIAGNOSIS in scan.attributes}
-    diagnosed = bool(diagnoses) and diagnoses <= _PRESENT.keys()
-    own = ["defect", "segments", *["rest_segments"] * rested] if spect else ["abnormality"] * diagnosed
-    usual = {name: Question(**BUILT_IN[name]) for name in ["quality", "artefacts", *own, "confidence"]}
-    sources = {name: None for scan in scans for name in (*scan.attributes, *label_files(material.run, scan))}
-    questions = {}
-    for name, question in (material.design.questions or usual).items():
-        where, fix = f"reader_study.questions.{name}", "Remove the question."
-        if question.type == "segments" and not (rested if question.at_rest else spect):
-            raise InputError(f"{where} needs {'paired stress and rest' if spect else 'SPECT'} scans", fix)
-        if question.type in ("preference", "guess") and len(material.arms) < 2:
-            raise InputError(f"{where} needs a method beside the reference", fix)
-        truth = question.truth or _DIAGNOSIS * (diagnosed and question.type == "finding" and name in BUILT_IN)
-        if truth and (truth := respell(truth, sources)) not in sources:
-            cause = f"{where}.truth is '{truth}', which is neither a column of the cohort nor a labelled region"
-            raise InputError(cause, suggest(truth, sources) or "Add such a column to the manifest.")
-        questions[name] = question.model_copy(update={"truth": truth})
-    return questions
-
-
-def _listed_truth(scan: CaseRecord, questions: dict[str, Question]) -> dict[str, bool]:
-    truth = {}
-    for name, question in questions.items():
-        if value := scan.attributes.get(question.truth, "").strip().casefold():
-            if value not in _PRESENT:
-                cause = f"the column '{question.truth}' holds '{value}', which says neither present nor absent"
-                raise InputError(cause, "Write yes or no, and run the study again.", f"case {scan.name}")
-            truth[name] = _PRESENT[value]
-    return truth

@@ -76,6 +76,8 @@ def reconcile(answers: Sequence[Answer], key: Key) -> list[Score]:
 def _score(answer: Answer, item: Item | None, name: str | None, key: Key) -> Score:
     if answer.field == COMMENT:
         return Score(answer, item, None, "comment")
+    if (item is None or name is None) and is_missing(answer.given):
+        return Score(answer, item, None, "skipped")
     if item is None:
         return Score(answer, item, None, "invalid", "the key has no such code")
     if name is None:

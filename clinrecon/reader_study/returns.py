@@ -1,8 +1,9 @@
 """What readers send back: the viewer's saved file, and the columns of the score sheet."""
 
-from typing import ClassVar
+from datetime import UTC, datetime
+from typing import Annotated, ClassVar
 
-from pydantic import AwareDatetime, BaseModel, JsonValue
+from pydantic import AwareDatetime, BaseModel, Field, JsonValue
 
 from clinrecon.measures.cardiac.stored import Stored
 
@@ -13,6 +14,8 @@ AFTER_ANSWERS = ("comment", "reader", "export", "format_version", "scripted")
 """The last four stand on every row, so that sorting or saving as CSV loses none. ``scripted`` is written as ``no``,
 and a program that fills in a sheet must make it ``yes``."""
 SHEET_COLUMNS = BEFORE_ANSWERS + AFTER_ANSWERS
+
+Moment = Annotated[AwareDatetime, Field(gt=datetime(1900, 1, 1, tzinfo=UTC), lt=datetime(2200, 1, 1, tzinfo=UTC))]
 
 
 class SavedRead(BaseModel):
@@ -29,8 +32,8 @@ class SavedRead(BaseModel):
     answers: dict[str, JsonValue] = {}
     comment: str = ""
     seconds: float = 0
-    opened: AwareDatetime | None = None
-    changed: AwareDatetime | None = None
+    opened: Moment | None = None
+    changed: Moment | None = None
 
 
 class SavedScores(Stored):

@@ -42,6 +42,7 @@ class About(Stored):
     asked: dict[str, int]
     sources: dict[str, str]
     notes: tuple[str, ...]
+    procedure: str
 
     @classmethod
     def of(cls, key: Key) -> Self:

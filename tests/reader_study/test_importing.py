@@ -90,7 +90,7 @@ def test_a_preference_is_for_the_method_on_whichever_side_it_was(send):
         ("preference", "2", "not asked"),
         ("code", "ZZZZZZZZ", "no such code"),
         ("position", "9", "only some columns are sorted"),
-        ("Remarks", "blurred", "no question has this column"),
+        ("Lesions", "2", "no question has this column"),
     ],
 )
 def test_an_invalid_score_is_named_and_kept(send, column, given, problem):
@@ -102,6 +102,15 @@ def test_an_invalid_score_is_named_and_kept(send, column, given, problem):
     again = send({"b.json": viewer_file(KEY, "Zorn")})
     assert (again.problems, (again.table["status"] == "invalid").sum()) == ([], len(result.problems))
     assert again.table.loc[again.table["status"] == "invalid", "rating"].isna().all()
+
+
+def test_remarks_dashes_and_half_a_character_are_no_problem(send):
+    table, saved = sheet(KEY, "Quill").assign(Remarks="blurred"), viewer_file(KEY, "Zorn").model_dump(mode="json")
+    table.loc[len(table)] = dict.fromkeys(table, "") | {"quality": "-"}
+    saved["reads"][0]["answers"]["quality"] = "\ud83d"
+    result = send({"a.csv": table, "b.json": json.dumps(saved).encode()})
+    assert (result.problems, result.progress["Quill"], result.progress["Zorn"]) == ([], (ASKED, ASKED), (ASKED, ASKED))
+    assert set(result.table.loc[result.table["status"] == "comment", "given"]) == {"blurred"}
 
 
 def test_a_conflict_is_unused_until_a_file_is_preferred(send):

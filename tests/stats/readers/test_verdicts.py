@@ -76,6 +76,17 @@ def test_flawless_readers_need_enough_cases(read, diseased, verdict):
     assert rows(readings, margins={"sensitivity": 0.1})["sensitivity"].verdict == verdict
 
 
+def test_no_f_is_given_beside_a_p_that_does_not_come_from_it(read):
+    ratings = np.broadcast_to(TRUTH, (2, 3, len(TRUTH))).copy()
+    ratings[0, :2, -1] = 0
+    row = rows(read(table_of(ratings, TRUTH)))["sensitivity"]
+    assert (row.statistic, row.df, row.p, row.estimate) == (None, None, 1, pytest.approx(-2 / 45))
+
+
+def test_a_threshold_for_an_unanswered_question_is_no_obstacle(read):
+    assert rows(read(TABLE), thresholds={"defect": 2}) == rows(read(TABLE))
+
+
 def test_one_reader_gets_a_paired_t_test_that_says_so(read):
     row = rows(read(table_of(RATINGS[:, :1])))["rating"]
     assert (row.test, row.p) == ("orh_fixed_readers", pytest.approx(ttest_rel(*RATINGS[:, 0]).pvalue))
