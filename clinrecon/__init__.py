@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Result", "networks", "run", "train"]
+__all__ = ["InputError", "Result", "ShardResult", "merge", "networks", "run", "train"]
 
 # Imported on first use, so that the command line and the statistics start without torch.
 _HOMES = {
     "InputError": "core.errors",
-    "Result": "study.runner",
+    "Result": "study.results",
+    "ShardResult": "study.results",
+    "merge": "study.runner",
     "run": "study.runner",
     "train": "training.train",
 }

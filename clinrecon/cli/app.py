@@ -27,3 +27,6 @@ def main() -> None:
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    except MemoryError:
+        print("Error: memory ran out. Close other programs, or use a larger machine.", file=sys.stderr)
+        sys.exit(1)

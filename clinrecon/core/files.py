@@ -1,12 +1,17 @@
-"""Writing files whole, and finding the ones that ship with clinrecon."""
+"""Writing files whole, noticing that they changed, and finding the ones that ship with clinrecon."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
 from platformdirs import user_cache_path
+
+SCRATCH = f".{'[0-9a-f]' * 12}.*"
+"""The names of the files that ``atomic`` leaves behind if its process is killed."""
+
+Stamps = dict[Path, tuple[int, ...]]
 
 
 @contextmanager
@@ -25,6 +30,20 @@ def write_text(path: Path, text: str) -> None:
     """Write UTF-8 text atomically."""
     with atomic(path) as scratch:
         scratch.write_text(text, encoding="utf-8")
+
+
+def stamps(paths: Iterable[Path]) -> Stamps:
+    """Each file's size and times. Any write changes them, even one that sets the modification time back."""
+    found: Stamps = dict.fromkeys(paths, ())
+    for path in found:
+        with suppress(OSError):  # Whoever reads a missing file reports it.
+            status = path.stat()
+            found[path] = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return found
+
+
+def first_changed(earlier: Stamps) -> Path | None:
+    return next((path for path, stamp in stamps(earlier).items() if stamp != earlier[path]), None)
 
 
 def bundled(folder: str) -> Path:

@@ -97,4 +97,4 @@ class RunRecord(BaseModel):
     device: str = ""
     precision: str = ""
     timings: dict[str, float] = {}
-    """Seconds spent in each stage by the latest invocation."""
+    """Seconds spent in each stage by the latest invocation, summed over its workers and shards."""

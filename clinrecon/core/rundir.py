@@ -64,6 +64,16 @@ class RunDirectory:
         return self.root / ".store"
 
     @property
+    def locks(self) -> Path:
+        """A lock for each process that is at work here."""
+        return self.root / ".locks"
+
+    @property
+    def shards(self) -> Path:
+        """What the shards of a run were asked to do, and which have finished."""
+        return self.root / ".shards"
+
+    @property
     def unfinished(self) -> Path:
         """Exists while the images may be newer than the tables."""
         return self.root / ".unfinished"
@@ -90,12 +100,18 @@ class RunDirectory:
 
     def claim(self, command: Command) -> None:
         """Refuse a folder that holds anything but an earlier result of ``command``, which could be overwritten."""
+        # Looked at before the record, which another shard may be writing just now.
+        filled = self.root.exists() and (not self.root.is_dir() or any(self.root.glob("[!.]*")))
         if self.record.exists():
             if (earlier := self.read_record().command) != command:
                 cause = f"this folder holds a result of 'clinrecon {earlier}', which would be lost"
                 raise InputError(cause, "Choose another --out.", self.root)
-        elif self.root.exists() and (not self.root.is_dir() or any(self.root.glob("[!.]*"))):
+        elif filled and not (command == "run" and self._holds_work):
             raise InputError("this is neither an empty folder nor an earlier run", "Choose another --out.", self.root)
+
+    @property
+    def _holds_work(self) -> bool:
+        return self.store.is_dir() and self.locks.is_dir()
 
     def read_record(self) -> RunRecord:
         fix = "Give a folder that clinrecon wrote, or choose another --out for a new run."
@@ -106,7 +122,9 @@ class RunDirectory:
             return RunRecord.model_validate(content)
         except (FileNotFoundError, NotADirectoryError):
             raise InputError("there is no run.json here", fix, self.root) from None
-        except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
+        except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError, ValidationError):
+            if self._holds_work:
+                fix = "Delete it and repeat the 'clinrecon run' command. Only the history of analyses is lost."
             raise InputError("this is not a readable record of a run", fix, self.record) from None
 
     def write_record(self, record: RunRecord) -> None:

@@ -46,6 +46,11 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def out_of_memory(error: BaseException) -> bool:
+    """Whether an allocation failed. On the CPU, torch says so in a plain ``RuntimeError``."""
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or "DefaultCPUAllocator" in str(error)
+
+
 def predict(
     module: nn.Module,
     batch: Tensor | tuple[Tensor, ...],
@@ -59,7 +64,8 @@ def predict(
     in float32, and if the two agree to less than 50 dB the whole batch is. Batches of under 8 items skip that
     check once the network has passed it and never failed. The result is float32, on the batch's device.
     ``finish`` is applied to the network's output before any comparison, such as to turn logits into probabilities.
-    A network with several inputs takes a tuple of batches of one length.
+    A network with several inputs takes a tuple of batches of one length. Items go through the network a few at a
+    time, and half as many whenever memory runs out.
     """
     if precision not in ("auto", "fp32"):
         raise ValueError(f"precision is {precision!r}; use 'auto' or 'fp32'")
@@ -89,12 +95,20 @@ def _apply(
         moved = (part.to(device, torch.complex64 if part.is_complex() else torch.float32) for part in parts)
         return finish(module(*moved)).to(parts[0].device)
 
+    def in_steps(size: int) -> Tensor:
+        try:
+            return torch.cat(list(map(run, *(each.split(size) for each in inputs))))
+        except (RuntimeError, MemoryError) as error:
+            if size == 1 or not out_of_memory(error):
+                raise
+        return in_steps(size // 2)  # Outside the handler, whose traceback holds the failed step's tensors.
+
     was_training, tf32 = module.training, torch.backends.cudnn.allow_tf32
     module.eval()
     torch.backends.cudnn.allow_tf32 = False  # CUDA's default convolutions are not true float32.
     try:
         with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=reduced):
-            return torch.cat(list(map(run, *(each.split(step) for each in inputs))))
+            return in_steps(min(step, len(inputs[0])) or 1)
     finally:
         module.train(was_training)
         torch.backends.cudnn.allow_tf32 = tf32

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.files import Stamps, stamps
 from clinrecon.core.hashing import code_digest, digest, file_digest
 from clinrecon.core.rundir import LABELS
 from clinrecon.core.volume import Volume
@@ -22,6 +23,8 @@ from clinrecon.study.store import discard
 
 Summary = dict[str, Any]
 """What the record needs of a stage: ``precision`` per network, and for an image ``fraction`` and ``facts``."""
+
+_CODE = file_digest(Path(__file__))
 
 
 class ArmWork:
@@ -40,6 +43,7 @@ class ArmWork:
         self.made: Volume | None = None
         """The method's result, if it was computed together with other cases'."""
         self.segmented = False
+        self._stamps: Stamps = {}
 
     def reconstruct(self) -> Summary:
         """See that the image is up to date, on disk too if the case's images are kept."""
@@ -67,6 +71,7 @@ class ArmWork:
             discard(self.folder, segmenter.regions)
             with self.context.timed("segment"):
                 self._regions = segmenter.segment(self.aligned, self.arm, self.protocol.precision)
+            self.scan.require_unchanged(self._stamps)
             with self.context.timed("save"):
                 self.store.write(key, self.folder, self._regions)
             self.store.put(key, {"precision": _precision(segmenter)})
@@ -89,7 +94,7 @@ class ArmWork:
 
     @cached_property
     def image_key(self) -> str:
-        condition = self.protocol.condition_identity(self.arm.condition)
+        condition = self.context.conditions[self.arm.condition]
         reference = self._reference and self._reference.image_key
         return digest(self.scan.key, self.scan.seed, condition, reference, self._part_key(self.method))
 
@@ -99,8 +104,9 @@ class ArmWork:
         return digest(self.image_key, self._part_key(self.protocol.segmenter))
 
     def _part_key(self, part: Part) -> str:
-        files = [file_digest(path) for path in part.files(self.arm)]
-        return digest(self.context.identity(part), files, file_digest(Path(__file__)))
+        self._stamps |= (files := stamps(part.files(self.arm)))
+        precision = self.context.precision if part.networks() else None
+        return digest(self.context.identity(part), precision, list(map(file_digest, files)), _CODE)
 
     @cached_property
     def _attributes(self) -> dict[str, str]:
@@ -126,6 +132,7 @@ class ArmWork:
             if self.method.computes:  # What is measured now is then exactly what a later run reads back.
                 image = quantise(aligned.image)
                 aligned = replace(aligned, image=image, native=image)
+        self.scan.require_unchanged(self._stamps)
         fraction = self.scan.achieved(self.arm.condition)
         summary = {"fraction": fraction, "facts": aligned.facts, "precision": _precision(self.method)}
         self.store.put(self.image_key, summary)

@@ -1,7 +1,7 @@
 """What all the cases of a run share."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,9 +10,11 @@ from platform import python_version
 from time import perf_counter
 
 from clinrecon import __version__
+from clinrecon.core.files import first_changed
 from clinrecon.core.hashing import digest
 from clinrecon.core.rundir import RunDirectory
 from clinrecon.networks.inference import default_device, has_bf16
+from clinrecon.study.faults import REPEAT, RunStopped
 from clinrecon.study.parts import Part
 from clinrecon.study.plan import Plan
 from clinrecon.study.store import Store
@@ -53,13 +55,27 @@ class Context:
 
     @cached_property
     def _identities(self) -> dict[int, str]:
-        return {
-            id(part): digest(part.identity(self.store), self.precision if part.networks() else None)
-            for part in self.plan.parts
-        }
+        return {id(part): part.identity(self.store) for part in self.plan.parts}
+
+    @cached_property
+    def conditions(self) -> dict[str, str]:
+        """Each condition's identity, with the reference's under the empty name."""
+        protocol = self.plan.protocol
+        return {name: protocol.condition_identity(name) for name in ("", *protocol.conditions)}
 
     def identity(self, part: Part) -> str:
+        """The part's identity when it was first asked for."""
         return self._identities[id(part)]
+
+    def require_unchanged(self) -> None:
+        """Stop the run if a file that all cases share has changed under it."""
+        if path := first_changed(self.plan.shared_files):
+            raise RunStopped(f"{path}: this file changed during the run. {REPEAT}")
+
+    def add_timings(self, timings: Mapping[str, float]) -> None:
+        """Count the time of a worker or a shard."""
+        for stage, seconds in timings.items():
+            self.timings[stage] += seconds
 
     @contextmanager
     def timed(self, stage: str) -> Iterator[None]:

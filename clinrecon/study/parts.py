@@ -80,6 +80,11 @@ class Part(Settings):
     """Where it applies; empty for everywhere."""
     citations: ClassVar[tuple[str, ...]] = ()
 
+    @property
+    def in_memory(self) -> bool:
+        """Whether it was given a live Python object, of which nothing tells whether it has changed."""
+        return any(callable(getattr(self, name)) for name in type(self).model_fields)
+
     @abstractmethod
     def describe(self) -> str:
         """Whole sentences for the methods section, free of paths."""

@@ -1,15 +1,17 @@
 """What a protocol will compute, worked out and checked before any image is."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from clinrecon.cohorts import Cohort
 from clinrecon.cohorts.case import Case
 from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.files import Stamps, stamps
 from clinrecon.core.metrics.imaging import AGREEMENT
 from clinrecon.core.record import REFERENCE
-from clinrecon.networks.inference import default_device
+from clinrecon.core.settings import Settings
 from clinrecon.networks.weights import Weights
 from clinrecon.stats.check import check_analysis
 from clinrecon.study.examiner import Examiner
@@ -21,11 +23,17 @@ from clinrecon.study.protocol import Protocol
 
 @dataclass(frozen=True)
 class Plan:
-    """A protocol with its cases listed and its networks loaded. ``kept`` names the cases whose images stay."""
+    """A protocol with its cases listed and its networks loaded.
+
+    Attributes:
+        kept: The cases whose images stay.
+        shared_files: The files that the protocol names, such as masks, as they were before any was read.
+    """
 
     protocol: Protocol
     cohort: Cohort
     kept: frozenset[str]
+    shared_files: Stamps = field(default_factory=dict)
 
     @cached_property
     def methods(self) -> dict[str, Method]:
@@ -96,9 +104,10 @@ class Plan:
 
 def make_plan(protocol: Protocol) -> Plan:
     """List the cases, load the networks, and refuse whatever can be seen to be wrong without reading a voxel."""
+    shared_files = stamps(_files(protocol))
     cohort = protocol.open_cohort()
     cases = cohort.cases
-    plan = Plan(protocol, cohort, _kept(protocol, [case.name for case in cases]))
+    plan = Plan(protocol, cohort, _kept(protocol, [case.name for case in cases]), shared_files)
     for name, method in plan.methods.items():
         method.check(plan.arms_of(cases, name))
     _ = plan.forecast
@@ -107,8 +116,7 @@ def make_plan(protocol: Protocol) -> Plan:
     if plan.examiner is None and (needy := [m for m in protocol.measures if "examiner" in m.needs]):
         names = ", ".join(name for measure in needy for name in measure.definitions())
         raise InputError(f"a study of {protocol.modality} cannot measure {names}", "Remove them from `measures`.")
-    for weights in plan.networks:
-        weights.module.to(default_device())
+    _ = plan.networks
     if plan.labelled and plan.regions and not set(plan.labelled) & set(plan.regions):
         cause = f"the segmenter finds {', '.join(plan.regions)}, and the labels mark {', '.join(plan.labelled)}"
         raise InputError(cause, "Give the regions the same names, or set cohort.use_labels to false.")
@@ -122,6 +130,16 @@ def make_plan(protocol: Protocol) -> Plan:
     )
     check_measures(protocol, plan.channels)
     return plan
+
+
+def _files(value: object) -> Iterator[Path]:
+    if isinstance(value, Path) and value.is_file():
+        yield value
+    elif isinstance(value, Settings):
+        yield from _files([getattr(value, name) for name in type(value).model_fields])
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _files(item)
 
 
 def _kept(protocol: Protocol, names: list[str]) -> frozenset[str]:

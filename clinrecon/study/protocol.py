@@ -10,6 +10,7 @@ from pydantic import (
     Field,
     NonNegativeInt,
     PlainSerializer,
+    SerializationInfo,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -48,8 +49,12 @@ def _measure(value: Any, info: ValidationInfo) -> Any:
     return MEASURES[str(name)].model_validate(settings or {}, context=info.context)
 
 
-def _named(measure: Measure) -> dict[str, Any]:
-    return {next(name for name in MEASURES if MEASURES[name] is type(measure)): measure.model_dump(mode="json")}
+def _name(measure: Measure) -> str:
+    return next(name for name in MEASURES if MEASURES[name] is type(measure))
+
+
+def _named(measure: Measure, info: SerializationInfo) -> dict[str, Any]:
+    return {_name(measure): measure.model_dump(mode="json", exclude_unset=info.exclude_unset)}
 
 
 class Protocol(Settings):
@@ -122,12 +127,23 @@ class Protocol(Settings):
         for metric in {metric for metric in metrics if metrics.count(metric) > 1}:
             raise key_error("measures", f"'{metric}' is measured twice. Keep one")
         if self.segmenter is None and (needy := [m for m in self.measures if "regions" in m.needs]):
-            names = ", ".join(name for measure in needy for name in _named(measure))
+            names = ", ".join(map(_name, needy))
             raise key_error(
                 "measures",
                 f"{names} need a segmenter. Add one, as in segmenter: {{weights: brats-unet-small}}",
             )
         return self
+
+    def as_given(self) -> dict[str, Any]:
+        """JSON that loads as exactly this protocol from any folder.
+
+        Defaults are left out, since a default of 0 would come back as 0.0 and change the keys of stored results.
+        """
+        content = self.model_dump(mode="json", exclude_unset=True)
+        for name, method in self.methods.items():
+            resolved = {key for key, field in type(method).model_fields.items() if field.validate_default}
+            content["methods"][name] |= method.model_dump(mode="json", include=resolved)
+        return content
 
     @abstractmethod
     def open_cohort(self) -> Cohort:
@@ -147,6 +163,10 @@ class Protocol(Settings):
 
     def reconstruct_plainly(self, acquisitions: Sequence[Acquired]) -> None:
         """Make their ``image`` together, where that is quicker than one by one."""
+
+    def excerpt(self, data: CaseData, slices: int) -> CaseData:
+        """A few central slices, on which to time the study. The whole case where slices do not stand alone."""
+        return data
 
     @abstractmethod
     def condition_identity(self, condition: str) -> str:

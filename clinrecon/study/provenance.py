@@ -6,13 +6,13 @@ from statistics import fmean
 from clinrecon.core.codes import case_codes
 from clinrecon.core.record import CaseRecord, NetworkRecord, RunRecord, StageRecord
 from clinrecon.networks.domains import DOMAINS
-from clinrecon.networks.inference import REQUIRED_AGREEMENT_DB, default_device
+from clinrecon.networks.inference import REQUIRED_AGREEMENT_DB
 from clinrecon.networks.weights import UNKNOWN_TRAINING, Weights
 from clinrecon.study.arm import Summary
 from clinrecon.study.context import Context
 from clinrecon.study.examiner import Conclusion
-from clinrecon.study.execute import Outcome
 from clinrecon.study.methods.method import Method
+from clinrecon.study.outcome import Outcome
 from clinrecon.study.parts import Part
 
 
@@ -43,10 +43,15 @@ def make_record(context: Context, outcomes: Sequence[Outcome], conclusion: Concl
         citations=[citation for measure in protocol.measures for citation in measure.citations],
         notes=list(conclusion.notes),
         versions=context.versions,
-        device=default_device().type,
-        precision=context.precision if plan.networks else "fp32",
+        device=_all_of(outcome.device for outcome in outcomes),
+        precision=_all_of(outcome.precision for outcome in outcomes) if plan.networks else "fp32",
         timings={stage: round(seconds, 2) for stage, seconds in context.timings.items()},
     )
+
+
+def _all_of(values: Iterable[str]) -> str:
+    """Workers and shards may differ in their hardware."""
+    return " and ".join(sorted(set(values) - {""}))
 
 
 def _cases(context: Context, outcomes: Sequence[Outcome]) -> list[CaseRecord]:

@@ -1,43 +1,40 @@
-"""``clinrecon run``: the whole study."""
+"""``clinrecon run``: the whole study or a shard of it, and the merging of shards."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import astuple, dataclass
+from collections.abc import Sequence
+from contextlib import closing
 from os import PathLike
 from pathlib import Path
+from typing import TypedDict, Unpack, overload
 
-import pandas as pd
-from filelock import FileLock, Timeout
-
-from clinrecon.core.errors import InputError
-from clinrecon.core.progress import progress_bar
-from clinrecon.core.record import REFERENCE, RunRecord
-from clinrecon.core.rundir import FAILURE_COLUMNS, MEASUREMENT_COLUMNS, RunDirectory, folder_name
-from clinrecon.io.tables import write_table
+from clinrecon.core.record import RunRecord
+from clinrecon.core.rundir import RunDirectory, folder_name
 from clinrecon.report.build import write_report
 from clinrecon.study.context import Context
-from clinrecon.study.execute import Outcome, conclude, execute
-from clinrecon.study.plan import make_plan
+from clinrecon.study.faults import explaining_a_full_disk
+from clinrecon.study.ledger import Ledger
+from clinrecon.study.locks import in_turn, occupied, sweep
+from clinrecon.study.outcome import Outcome
+from clinrecon.study.plan import Plan, make_plan
 from clinrecon.study.protocol import ProtocolSource, load_protocol
-from clinrecon.study.provenance import make_record
-from clinrecon.study.whole_arm import write_arm_tables
+from clinrecon.study.results import Result, ShardResult, failure_table, is_complete, write_results
+from clinrecon.study.scale.labour import Labour
+from clinrecon.study.scale.shards import Shard, Split, forget_shards
 
 
-@dataclass(frozen=True, eq=False)
-class Result:
-    """A finished study. The tables are those of the same names in ``directory``."""
-
-    verdict: str
-    measurements: pd.DataFrame
-    comparisons: pd.DataFrame
-    failures: pd.DataFrame
-    record: RunRecord
-    directory: Path
-    html: Path
-    pdf: Path
+class _Options(TypedDict, total=False):
+    data: str | PathLike[str] | None
+    out: str | PathLike[str] | None
+    overrides: Sequence[str]
+    progress: bool
+    workers: int | None
+    scheduler: str | None
 
 
+@overload
+def run(protocol: ProtocolSource, *, shard: None = None, **options: Unpack[_Options]) -> Result: ...
+@overload
+def run(protocol: ProtocolSource, *, shard: str, **options: Unpack[_Options]) -> ShardResult: ...
 def run(
     protocol: ProtocolSource,
     *,
@@ -45,7 +42,10 @@ def run(
     out: str | PathLike[str] | None = None,
     overrides: Sequence[str] = (),
     progress: bool = False,
-) -> Result:
+    workers: int | None = None,
+    scheduler: str | None = None,
+    shard: str | None = None,
+) -> Result | ShardResult:
     """Run a study, computing only what ``out`` does not already hold. Failed cases are listed, not raised.
 
     Args:
@@ -53,73 +53,84 @@ def run(
         data: A cohort's folder or manifest, in place of the protocol's cohort.
         out: The run directory; by default ``reports/<name>``.
         overrides: ``a.b=value`` changes to the protocol.
-        progress: Show a progress bar.
+        progress: Announce downloads and trainings, and show a progress bar.
+        workers: How many processes share the cases. By default one, or one for each GPU.
+        scheduler: The address of a Dask scheduler, whose workers then compute the cases.
+        shard: ``"i/n"`` computes only every n-th case. ``merge`` makes the tables once all n have finished.
 
     Raises:
         InputError: If the protocol, the cohort or the weights are wrong. Nothing has then been computed.
+        OSError: If the disk fills, a shared file changes or the workers fail. The same call then resumes.
     """
+    part = None if shard is None else Shard.parse(str(shard))
     settings = load_protocol(protocol, data=data, overrides=overrides)
-    for line in (line for measure in settings.measures for line in measure.forecast() if progress):
-        print(line, file=sys.stderr)
-    plan = make_plan(settings)
-    cases = plan.cohort.cases
     directory = RunDirectory(Path(out) if out is not None else Path("reports", folder_name(settings.name)))
-    with _occupied(directory, settings.name) as earlier:
-        plan.prepare(directory.root, progress=progress)
-        context, outcomes = Context(plan, directory), []
-        with progress_bar(f"{len(cases)} cases", len(cases) * len(plan.arms), shown=progress) as bar:
-            for start in range(0, len(cases), settings.cases_at_once):
-                outcomes += execute(context, cases[start : start + settings.cases_at_once], bar.advance)
-        record = make_record(context, outcomes, conclude(context, outcomes), earlier)
-        write_arm_tables(context, record, {outcome.case.name: outcome.shares for outcome in outcomes})
-        measurements, failures = _tables(record, outcomes)
-        write_table(directory.measurements, measurements)
-        write_table(directory.failures, failures)
-        directory.write_record(record)
-        directory.unfinished.unlink()
-        report = write_report(directory.root, settings.analysis, templates=settings.templates)
-    tables = (measurements, report.comparisons, failures)
-    return Result(report.verdict, *tables, directory.read_record(), directory.root, report.html, report.pdf)
-
-
-@contextmanager
-def _occupied(directory: RunDirectory, name: str) -> Iterator[RunRecord]:
-    """Hold the directory against other runs, and yield its record so far."""
     directory.claim("run")
-    directory.root.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(directory.root / ".lock", blocking=False).acquire()
-    except Timeout:
-        raise InputError("another run is using this folder", "Wait, or choose another --out.", directory.root) from None
-    with lock:
+    with closing(Labour(settings, workers, scheduler)) as labour, explaining_a_full_disk(directory.root):
+        _announce([line for measure in settings.measures for line in measure.forecast()], progress)
+        plan = make_plan(settings)
+        _announce(plan.forecast, progress)
+        if part:
+            return _run_shard(plan, directory, labour, part, progress)
+        with occupied(directory) as group:
+            if directory.unfinished.exists():
+                sweep(directory)
+            forget_shards(directory)
+            ledger = _begin(plan, directory, progress)
+            return _finish(ledger.context, labour.outcomes(ledger, plan.cohort.cases, group, progress=progress))
+
+
+def merge(out: str | PathLike[str]) -> Result:
+    """Make the tables and the report of a study that ran as shards. No image is computed.
+
+    Raises:
+        InputError: If a shard is missing, unfinished or out of date. The message names it.
+    """
+    directory = RunDirectory(Path(out))
+    directory.read_record()
+    split = Split.latest(directory)
+    with explaining_a_full_disk(directory.root), occupied(directory):
+        timings = split.timings(directory)
+        plan = make_plan(load_protocol(split.protocol))
+        plan.prepare(directory.root)
+        ledger = Ledger(Context(plan, directory))
+        outcomes = split.outcomes(ledger)
+        for each in timings:
+            ledger.context.add_timings(each)
+        sweep(directory)
+        directory.unfinished.touch()
+        return _finish(ledger.context, outcomes)
+
+
+def _run_shard(plan: Plan, directory: RunDirectory, labour: Labour, shard: Shard, progress: bool) -> ShardResult:
+    split, cases = Split.of(plan, shard.count), shard.of(plan.cohort.cases)
+    with occupied(directory, split.group, str(shard.number)) as group:
+        split.begin(directory, shard)
+        ledger = _begin(plan, directory, progress)
+        outcomes = labour.outcomes(ledger, cases, group, progress=progress)
+        split.end(directory, shard, ledger.context.timings)
+    return ShardResult([case.name for case in cases], failure_table(ledger.context, outcomes), directory.root)
+
+
+def _begin(plan: Plan, directory: RunDirectory, progress: bool) -> Ledger:
+    """The first shard to get here trains and tunes, and the others find its results."""
+    with in_turn(directory):
+        directory.claim("run")
         directory.unfinished.touch()
         if not directory.record.exists():
-            directory.write_record(RunRecord(name=name))
-        yield directory.read_record()
+            directory.write_record(RunRecord(name=plan.protocol.name))
+        plan.prepare(directory.root, progress=progress)
+        return Ledger(Context(plan, directory))
 
 
-def _tables(record: RunRecord, outcomes: Sequence[Outcome]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The measurements, with the reference arm's under every condition, and the failures."""
-    rows, failures = [], []
-    for case, outcome in zip(record.cases, outcomes, strict=True):
-        for condition in record.conditions:
-            for method in record.methods:
-                values = outcome.values.get(("" if method == REFERENCE else condition, method), [])
-                rows += [
-                    (
-                        case.subject,
-                        case.name,
-                        condition,
-                        method,
-                        v.target,
-                        v.metric,
-                        v.value,
-                        case.code,
-                        v.note,
-                    )
-                    for v in values
-                ]
-        for failure in dict.fromkeys(outcome.failures):
-            *where, cause = astuple(failure)
-            failures.append((case.name, *where, case.code, cause))
-    return pd.DataFrame(rows, columns=MEASUREMENT_COLUMNS), pd.DataFrame(failures, columns=FAILURE_COLUMNS)
+def _finish(context: Context, outcomes: Sequence[Outcome]) -> Result:
+    protocol, directory = context.plan.protocol, context.directory
+    measurements, failures = write_results(context, outcomes)
+    report = write_report(directory.root, protocol.analysis, templates=protocol.templates)
+    tables, files = (measurements, report.comparisons, failures), (directory.root, report.html, report.pdf)
+    return Result(report.verdict, *tables, directory.read_record(), *files, is_complete(protocol, outcomes))
+
+
+def _announce(lines: Sequence[str], progress: bool) -> None:
+    if lines and progress:
+        print(*lines, sep="\n", file=sys.stderr)

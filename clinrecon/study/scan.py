@@ -5,9 +5,12 @@ from functools import cached_property
 
 from clinrecon.cohorts.case import Case, CaseData
 from clinrecon.cohorts.identity import case_digest
+from clinrecon.core.errors import InputError
+from clinrecon.core.files import Stamps, first_changed, stamps
 from clinrecon.core.hashing import code_digest, derive_seed, digest
 from clinrecon.networks import domains, fingerprint
 from clinrecon.study.context import Context
+from clinrecon.study.faults import REPEAT
 from clinrecon.study.parts import Acquired
 
 
@@ -27,6 +30,15 @@ class Scan:
     case: Case
     _acquired: dict[str, Acquired] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._stamps = stamps(self.case.files)
+
+    def require_unchanged(self, others: Stamps) -> None:
+        """Call this after reading files, so that no result is stored under the digest of their earlier content."""
+        self.context.require_unchanged()
+        if path := first_changed(self._stamps | others):
+            raise InputError("a file changed while its case was being computed", REPEAT, path)
+
     @cached_property
     def digest(self) -> str:
         return case_digest(self.case)
@@ -42,7 +54,9 @@ class Scan:
     @cached_property
     def data(self) -> CaseData:
         with self.context.timed("load"):
-            return self.case.load()
+            data = self.case.load()
+        self.require_unchanged({})
+        return data
 
     def acquire(self, condition: str) -> Acquired:
         if condition not in self._acquired:

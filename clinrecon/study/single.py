@@ -52,7 +52,8 @@ def reconstruct(
 ) -> list[str]:
     """Reconstruct SPECT projections, raw k-space or an image, cut down first if ``condition`` says so.
 
-    ``scanner`` and ``matrix`` describe the camera of projections. Returns sentences on how raw k-space was read.
+    ``scanner`` and ``matrix`` describe the camera of projections. Returns sentences on how raw k-space was read,
+    and on weights that have seen no patient.
     """
     if (raw := holds_kspace(path)) is None and has_suffix(path, NUMPY + BART + MRD):
         cause = "the file is missing, truncated or not an array of numbers"
@@ -76,10 +77,15 @@ def reconstruct(
     else:
         run = partial(_from_scan, path, chosen, load_document(condition, MriCondition), seed, precision)
         if raw:
-            return _each_volume(path, out, run, chosen.type)
+            return _each_volume(path, out, run, chosen.type) + _cautions(chosen)
         image = run(Source(path).read())
     (write_nm if spect and has_suffix(out, DICOM) else partial(write_image, description=chosen.type))(out, image)
-    return []
+    return _cautions(chosen)
+
+
+def _cautions(method: Method) -> list[str]:
+    names = [each.name for each in method.networks() if each.card and each.card.simulated_only]
+    return [f"{name} was trained on simulation alone, and is not validated on patients." for name in names]
 
 
 def _each_volume(path: Path, out: Path, run: Callable[[Acquisition], Volume], description: str) -> list[str]:

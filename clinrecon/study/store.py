@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from filelock import BaseFileLock, FileLock
+
 from clinrecon.core.files import write_text
 from clinrecon.core.hashing import digest, file_digest
 from clinrecon.core.rundir import folder_name
@@ -21,13 +23,17 @@ class Store:
     def get(self, key: str) -> Any:
         """The value under ``key``, or None."""
         try:
-            checksum, value = json.loads(self._path(key).read_bytes())
-        except (FileNotFoundError, ValueError, TypeError):
+            checksum, value = json.loads(self.path(key).read_bytes())
+        except (FileNotFoundError, ValueError, TypeError, RecursionError):
             return None
         return value if checksum == digest(key, value) else None
 
     def put(self, key: str, value: Any) -> None:
-        write_text(self._path(key), json.dumps([digest(key, value), value]))
+        write_text(self.path(key), json.dumps([digest(key, value), value]))
+
+    def locked(self, key: str) -> BaseFileLock:
+        """Hold this between ``get`` and ``put`` where several processes add to one entry."""
+        return FileLock(self.path(key).with_suffix(".lock"))
 
     def holds(self, key: str, folder: Path) -> bool:
         """Whether ``folder`` still has the files that were written under ``key``, unchanged."""
@@ -47,7 +53,7 @@ class Store:
             write_nifti(_file(folder, name), Volume(volume[name][None], volume.affine))
         self.put(digest("files", key), [[name, file_digest(_file(folder, name))] for name in volume.channels])
 
-    def _path(self, key: str) -> Path:
+    def path(self, key: str) -> Path:
         return self.root / key[:2] / f"{key}.json"
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from clinrecon.cohorts import CohortSettings, open_cohort
+from clinrecon.io.images import read_image
 from clinrecon.io.nifti import write_nifti
 
 
@@ -41,3 +42,17 @@ def test_segment_takes_a_folder_or_files_and_finds_the_tumour(cli, phantom, tmp_
     for region, values in {"WT": (1, 2, 3), "TC": (1, 3), "ET": (3,)}.items():
         found, truth = np.isin(labels, values), phantom.labels[region]
         assert (found ^ truth).sum() <= 0.3 * (found | truth).sum()
+
+
+@pytest.mark.real_data
+@pytest.mark.parametrize("method", ["cnn3d", "dual_cnn3d", "sstrans3d", "tipnet"])
+def test_image_only_networks_take_a_patients_dicom_file_with_a_caution(cli, data, tmp_path, method):
+    scan, out = data / "spect/patients/mps01.dcm", tmp_path / "x.nii.gz"
+    outcome = cli("reconstruct", scan, "--method", method, "--out", out)
+    if method == "tipnet":
+        assert (outcome.status, "needs projections" in outcome.err, out.exists()) == (2, True, False)
+        return
+    assert (outcome.status, "trained on simulation alone" in outcome.out) == (0, True)
+    before, after = read_image(scan), read_image(out)
+    assert after.same_grid(before)
+    assert 0.8 < np.corrcoef(before.data.ravel(), after.data.ravel())[0, 1] < 1

@@ -1,8 +1,11 @@
+import multiprocessing
 import sys
 
 import nibabel as nib
 import numpy as np
+import pandas as pd
 import pytest
+import torch
 import yaml
 
 from clinrecon.cohorts import CohortSettings, open_cohort
@@ -64,3 +67,34 @@ def no_report(monkeypatch):
     """Leave out the report, for the tests that look at measurements alone."""
     monkeypatch.setattr("clinrecon.study.runner.write_report", lambda *_, **__: ReportResult("", None, None, None))
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+
+@pytest.fixture
+def forked():
+    """Start a function in a copy of this process, which has its imports done."""
+    children = []
+
+    def start(function, *arguments):
+        def alone():
+            torch.set_num_threads(1)  # OpenMP's threads do not survive a fork.
+            function(*arguments)
+
+        children.append(child := multiprocessing.get_context("fork").Process(target=alone))
+        child.start()
+        return child
+
+    yield start
+    for child in children:
+        child.kill()
+        child.join()
+
+
+@pytest.fixture
+def assert_same_tables():
+    def check(first, second, tables=("measurements", "failures")):
+        for table in tables:
+            ours, theirs = (pd.read_csv(folder / f"{table}.csv") for folder in (first, second))
+            assert len(ours) or table == "failures"
+            pd.testing.assert_frame_equal(ours, theirs, rtol=0, atol=1e-6)
+
+    return check

@@ -8,9 +8,10 @@ BUNDLED = sorted(path.stem for path in bundled("protocols").glob("*.yaml"))
 
 @pytest.mark.parametrize("name", BUNDLED)
 def test_bundled_protocols_pass_their_check_and_survive_their_record(cli, name):
-    assert "is valid" in cli("check", name).out
+    assert "is valid" in cli("check", name, "--no-estimate").out
     protocol = load_protocol(name)
     assert load_protocol(protocol.model_dump(mode="json")).model_dump() == protocol.model_dump()
+    assert repr(load_protocol(protocol.as_given())) == repr(protocol)
 
 
 def test_init_writes_a_valid_protocol_and_never_overwrites(cli, tmp_path):

@@ -5,12 +5,10 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
-from filelock import FileLock
 from pypdf import PdfReader
 from skimage.metrics import peak_signal_noise_ratio
 
 import clinrecon
-from clinrecon.core.errors import InputError
 
 WITH_NETWORKS = {
     "methods": {"zero_filled": {"type": "zero_filled"}, "swinmr": {"type": "swinmr"}},
@@ -153,27 +151,9 @@ def test_the_user_chooses_the_images_to_keep(protocol, scans, tmp_path, choice, 
     assert {case.name for case in result.record.cases if case.images_kept} == set(kept)
 
 
-@pytest.mark.usefixtures("no_report")
-def test_an_interrupted_run_cannot_be_reported_and_resumes(cli, protocol, tmp_path, monkeypatch):
-    def full_disk(*_):
-        raise OSError(28, "No space left on device")
-
-    with monkeypatch.context() as patch:
-        patch.setattr("clinrecon.study.store.write_nifti", full_disk)
-        stopped = cli("run", protocol(), "--out", tmp_path / "run")
-    assert (stopped.status, "No space left" in stopped.err) == (1, True)
-    assert "unfinished" in cli("report", tmp_path / "run").err
-    assert len(clinrecon.run(protocol(), out=tmp_path / "run").measurements) == 8
-
-
-def test_other_files_and_other_runs_are_left_alone(protocol, tmp_path):
-    (tmp_path / "mine").mkdir()
-    (tmp_path / "mine/report.html").write_text("mine")
-    with pytest.raises(InputError, match="neither an empty folder"):
-        clinrecon.run(protocol(), out=tmp_path / "mine")
-    assert [path.read_text() for path in (tmp_path / "mine").iterdir()] == ["mine"]
-    with FileLock(tmp_path / "busy/.lock"), pytest.raises(InputError, match="another run"):
-        clinrecon.run(protocol(), out=tmp_path / "busy")
+def test_a_study_of_reading_alone_succeeds_and_one_with_nothing_to_measure_does_not(cli, protocol, tmp_path):
+    assert cli("run", protocol(measures=[], reader_study={}), "--out", tmp_path / "read").status == 0
+    assert cli("run", protocol(methods={}), "--out", tmp_path / "void").status == 1
 
 
 @pytest.mark.real_data

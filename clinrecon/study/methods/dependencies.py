@@ -57,12 +57,15 @@ class Dependencies:
     def _save(self) -> None:
         if self._stored:
             store, key, entry = self._stored
-            for path, only_read in self._only_read.items():
-                if not only_read:
-                    entry["files"].pop(str(path), None)
-                elif str(path) not in entry["files"]:
-                    entry["files"][str(path)] = _digest(path)
-            store.put(key, entry)
+            with store.locked(key):  # Other processes of the run add the files that their cases read.
+                if (theirs := store.get(key)) and theirs["generation"] == entry["generation"]:
+                    entry["files"] |= theirs["files"]
+                for path, only_read in self._only_read.items():
+                    if not only_read:
+                        entry["files"].pop(str(path), None)
+                    elif str(path) not in entry["files"]:
+                        entry["files"][str(path)] = _digest(path)
+                store.put(key, entry)
 
 
 def _digest(path: Path) -> str | None:

@@ -1,5 +1,6 @@
 """MRI studies: conditions undersample each case's measured k-space, or k-space simulated from its image."""
 
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -52,6 +53,15 @@ class MriProtocol(Protocol):
         mask_seed = derive_seed("mask", seed if settings.mask_per_case else self.seed)
         given = data.scan if isinstance(data, KspaceData) else data.image
         return settings.apply(given, seed=seed, mask_seed=mask_seed)
+
+    def excerpt(self, data: CaseData, slices: int) -> CaseData:
+        start = max(0, (data.image.shape[2] - slices) // 2)
+        middle = slice(start, start + slices)
+        image, labels = (each and replace(each, data=each.data[..., middle]) for each in (data.image, data.labels))
+        assert image is not None
+        if isinstance(data, KspaceData):
+            data = replace(data, scan=replace(data.scan, kspace=data.scan.kspace[:, middle]))
+        return replace(data, image=image, labels=labels)
 
     def condition_identity(self, condition: str) -> str:
         if (settings := self.conditions.get(condition)) is None:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from clinrecon.cohorts.case import Case
 from clinrecon.core.arm_tables import FID
 from clinrecon.core.hashing import code_digest, digest
 from clinrecon.core.record import REFERENCE, CaseRecord, RunRecord
@@ -23,10 +24,14 @@ from clinrecon.study.store import Store
 from clinrecon.study.whole_arm.pool import Pool, Shares
 
 
-def _collect(measure: Fid, work: ArmWork) -> str:
+def _entries(key: str, case: Case) -> list[str]:
     """Each channel has an entry of its own, so that one can be read without the others."""
+    return [digest(key, channel) for channel in case.channels]
+
+
+def _collect(measure: Fid, work: ArmWork) -> str:
     key = digest("features", work.image_key, measure.slices, measure.network.sha256, code_digest(Fid.__module__))
-    if any(work.store.get(digest(key, channel)) is None for channel in work.arm.case.channels):
+    if any(work.store.get(entry) is None for entry in _entries(key, work.arm.case)):
         with work.context.timed("measure"):
             for channel, features in measure.features(work.evidence).items():
                 work.store.put(digest(key, channel), b64encode(features.astype("<f2").tobytes()).decode())
@@ -83,4 +88,4 @@ def _distances(store: Store, keys: Mapping[str, list[list[str]]]) -> dict[str, d
     return results
 
 
-POOL = Pool(FID, _collect, _tabulate)
+POOL = Pool(FID, _collect, _tabulate, _entries, lambda measure: measure.network.sha256)

@@ -1,0 +1,1 @@
+"""Sharing a study's cases among processes and machines."""
