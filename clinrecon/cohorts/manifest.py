@@ -19,7 +19,7 @@ from clinrecon.io.tables import find_column, locate, read_table, require_column
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 _SUBJECT = ("subject", "subject_id", "patient", "patient_id", "participant", "participant_id")
 _CASE = ("case", "case_id")
-_IMAGE = ("image", "file", "files", "path", "folder", "projections")
+_IMAGE = ("image", "file", "files", "path", "folder", "projections", "kspace", "k_space")
 
 
 def _tables(path: Path) -> list[Path]:

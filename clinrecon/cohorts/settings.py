@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 from clinrecon.core.limits import PHANTOM_CASES, PHANTOM_VOXELS, SIDE
 from clinrecon.core.settings import Settings, UserPath
 from clinrecon.io.labels import Labels
-from clinrecon.io.search import Pattern
+from clinrecon.io.patterns import Pattern
 
 _PHANTOM_ONLY = ("shape", "slice_mm", "contrast")
 _FILES_ONLY = ("layout", "labels", "labels_path", "labels_pattern", "series", "resample")

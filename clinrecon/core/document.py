@@ -81,7 +81,7 @@ def _explain(error: ErrorDetails, content: Any, places: dict[tuple[str, ...], st
         cause = f"{name} cannot be '{error['input']}'"
         fix = suggest(str(error["input"]), re.findall(r"'([^']*)'", context["expected"])) or error["msg"]
     elif error["type"] in ("key", "value_error"):
-        cause = f"{name}: {error['msg'].removeprefix('Value error, ')}"
+        cause = f"{name}: " * bool(keys) + error["msg"].removeprefix("Value error, ")
     else:
         cause, fix = f"{name} cannot be {error['input']!r:.60}", f"{error['msg']}."
     while keys and keys not in places:

@@ -27,6 +27,10 @@ class InputError(ValueError):
         return f"{prefix}{self.cause}{stop} {self.fix}".rstrip()
 
 
+def missing_file(path: PathLike[str], fix: str = "Check the path.") -> InputError:
+    return InputError("the file does not exist", fix, path)
+
+
 def newer_format(version: object, where: str | PathLike[str]) -> InputError:
     """The error for a file that a later release wrote."""
     return InputError(f"format version {version} is newer than this program", "Upgrade clinrecon.", where)

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 GRID_TOLERANCE_MM = 0.01
+INT16_MAX = 32767
+LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
+"""From the patient axes of DICOM and ISMRMRD to a ``Volume``'s, and back."""
 
 
 @dataclass(frozen=True, eq=False)

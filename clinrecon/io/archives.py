@@ -19,7 +19,7 @@ DAMAGE = (
     *(ArithmeticError, LookupError, SyntaxError, TokenError, TypeError, ValueError),
 )
 """What NumPy and ``zipfile`` raise for a damaged file. ``InputError`` is a ``ValueError``: let it through first."""
-ZIP_SIGNATURE = b"PK\x03\x04"
+_ZIP_SIGNATURE = b"PK\x03\x04"
 _LONGEST_HEADER = 16_384
 
 
@@ -32,19 +32,19 @@ def inflated_size(archive: ZipFile, path: Path, allowance: int = ARRAY_ALLOWANCE
     return size
 
 
-def array_shapes(path: Path) -> dict[str, tuple[int, ...]]:
-    """The shape of each array of an ``.npz`` file, or of an ``.npy`` file's under an empty name.
+def array_shapes(path: Path) -> list[tuple[int, ...]]:
+    """The shape of each array in an ``.npy`` or ``.npz`` file.
 
     Raises one of ``DAMAGE`` unless the file holds all that it claims.
     """
     with path.open("rb") as stream:
-        zipped = stream.read(4) == ZIP_SIGNATURE
+        zipped = stream.read(4) == _ZIP_SIGNATURE
         stream.seek(0)
         if not zipped:
-            return {"": _shape(stream, path.stat().st_size)}
+            return [_shape(stream, path.stat().st_size)]
         with ZipFile(stream) as archive:
             inflated_size(archive, path)
-            return {each.filename: _shape(archive.open(each), each.file_size) for each in archive.infolist()}
+            return [_shape(archive.open(each), each.file_size) for each in archive.infolist()]
 
 
 def mapped_array(path: Path) -> Array:

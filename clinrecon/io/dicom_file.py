@@ -15,19 +15,18 @@ from pydicom import Dataset, FileMetaDataset, dcmread, uid
 from pydicom.errors import BytesLengthException, InvalidDicomError
 from pydicom.filereader import read_dataset, read_preamble
 
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, missing_file
 from clinrecon.core.limits import MIB, VOXELS, require_plausible
 from clinrecon.core.volume import Array
-
-LPS_TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])
 
 # pydicom parses lazily, so a damaged file raises any of these at the first use of an element.
 _DAMAGE = (
     *(InvalidDicomError, BytesLengthException, struct.error, zlib.error, EOFError, OSError),
-    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RuntimeError),
+    *(ArithmeticError, AttributeError, LookupError, TypeError, ValueError, RuntimeError, StopIteration),
 )
 _PLAIN = (uid.ImplicitVRLittleEndian, uid.ExplicitVRLittleEndian)
 _DEFLATED = uid.DeflatedExplicitVRLittleEndian
+_ITEM = b"\xfe\xff\x00\xe0"
 _PIXEL_DESCRIPTION = (
     *("Rows", "Columns", "NumberOfFrames", "SamplesPerPixel"),
     *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData"),
@@ -51,7 +50,7 @@ def open_dicom(path: Path, *, pixels: bool = True) -> Iterator[Dataset]:
     except InputError:
         raise
     except FileNotFoundError:
-        raise InputError("the file does not exist", "Check the path.", path) from None
+        raise missing_file(path) from None
     except PermissionError:
         raise InputError("the file may not be read", "Check its permissions.", path) from None
     except _DAMAGE:
@@ -80,8 +79,10 @@ def stored_values(dataset: Dataset, path: Path) -> Array:
     if plain and len(content := dataset.PixelData) == 2 * voxels > 0:
         # There is nothing to decode, and pydicom would take as long over it as over the whole header.
         values = np.frombuffer(content, {0: "<u2", 1: "<i2"}[dataset.PixelRepresentation])
+    elif syntax.is_compressed and syntax != uid.RLELossless:
+        values = _decompressed(dataset)
     else:
-        values = _decompressed(dataset) if syntax.is_compressed else dataset.pixel_array
+        values = dataset.pixel_array
     return values.reshape(-1, rows, columns)
 
 
@@ -92,6 +93,11 @@ def _decompressed(dataset: Dataset) -> Array:
     """
     import SimpleITK
 
+    end = 0
+    while end < len(dataset.PixelData):  # GDCM would allocate whatever length a fragment claims.
+        tag, length = struct.unpack_from("<4sI", dataset.PixelData, end)
+        if tag != _ITEM or (end := end + 8 + length) > len(dataset.PixelData):
+            raise EOFError
     bare = Dataset({dataset[key].tag: dataset[key] for key in _PIXEL_DESCRIPTION if key in dataset})
     bare.PhotometricInterpretation = "MONOCHROME2"
     bare.SOPClassUID, bare.SOPInstanceUID = uid.SecondaryCaptureImageStorage, uid.generate_uid()

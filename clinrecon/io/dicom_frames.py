@@ -9,8 +9,8 @@ import numpy as np
 from pydicom import Dataset
 
 from clinrecon.core.errors import InputError
-from clinrecon.core.volume import Array, Volume
-from clinrecon.io.dicom_file import LPS_TO_RAS, open_dicom, stored_values
+from clinrecon.core.volume import LPS_TO_RAS, Array, Volume
+from clinrecon.io.dicom_file import open_dicom, stored_values
 
 _EXPORT = "Export one complete stack of parallel magnitude slices."
 _FARTHEST_MM = 1e9

@@ -11,10 +11,8 @@ from pydicom.uid import ExplicitVRLittleEndian
 from pydicom.valuerep import DSfloat
 
 from clinrecon.core.errors import InputError
-from clinrecon.core.volume import Array, Volume
-from clinrecon.io.dicom_file import LPS_TO_RAS
+from clinrecon.core.volume import INT16_MAX, LPS_TO_RAS, Array, Volume
 
-INT16_MAX = 32767
 DATE, TIME = "19000101", "000000"
 # Elements that the standard requires to be present and allows to be empty.
 _EMPTY = "PatientBirthDate PatientSex AccessionNumber ReferringPhysicianName Manufacturer PositionReferenceIndicator"

@@ -13,7 +13,7 @@ import numpy as np
 from clinrecon.core.errors import InputError
 from clinrecon.core.files import atomic
 from clinrecon.core.limits import HEADER_BYTES, VOXELS, Limit, require_plausible
-from clinrecon.core.volume import Array, Volume
+from clinrecon.core.volume import LPS_TO_RAS, Array, Volume
 from clinrecon.io.mrd_header import Header, image_header
 
 DATASETS = ("reconstruction", "reconstruction_rss", "reconstruction_esc")
@@ -56,7 +56,7 @@ def stored_header(file: h5py.File, name: str = "ismrmrd_header") -> Header:
 
 def nominal_affine(spacing: Iterable[float] = (1, 1, 1)) -> Array:
     """An axial affine for an image that has only a voxel size, in millimetres along (i, j, k)."""
-    return np.diag(np.multiply([*spacing, 1.0], [-1, -1, 1, 1]))
+    return LPS_TO_RAS @ np.diag([*spacing, 1.0])
 
 
 def read_hdf5(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
@@ -68,7 +68,8 @@ def read_hdf5(path: Path, channels: Sequence[str] = ("image",)) -> Volume:
         stored = next((read_dataset(file, name, VOXELS) for name in DATASETS if name in file), None)
         affine = nominal_affine(stored_header(file).spacing)
     if stored is None or not stored.size or stored.dtype.kind not in "iufc":
-        raise InputError("the file holds no image", f"Store it as the dataset `{DATASETS[0]}`.", path)
+        fix = f"Store it as the dataset `{DATASETS[0]}`, or raw data as `kspace`."
+        raise InputError("the file holds no image", fix, path)
     slices = (np.abs(stored) if stored.dtype.kind == "c" else stored).astype(np.float32)
     if len(channels) == 1 and slices.ndim in (3, 4) and 1 in (*slices.shape[:2], slices.ndim - 2):
         slices = slices.reshape(1, -1, *slices.shape[-2:])

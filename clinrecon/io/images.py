@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, missing_file
 from clinrecon.core.volume import Volume
 from clinrecon.io.dicom import read_dicom
 from clinrecon.io.folders import BART, HDF5, NIFTI, has_suffix, is_dicom
@@ -24,7 +24,7 @@ def read_image(path: Path, channels: Sequence[str] = ("image",), *, series: str 
         series: Which series of a DICOM folder to read, by number or description.
     """
     if not path.exists():
-        raise InputError("the file does not exist", "Check the path.", path)
+        raise missing_file(path, "Add .cfl to the name.") if Path(f"{path}.cfl").is_file() else missing_file(path)
     if path.is_file() and has_suffix(path, NIFTI):
         return read_nifti(path, channels)
     if path.is_file() and has_suffix(path, HDF5):
@@ -32,7 +32,8 @@ def read_image(path: Path, channels: Sequence[str] = ("image",), *, series: str 
     elif has_suffix(path, (".hdr",)) and path.with_suffix(BART[0]).is_file():
         raise InputError("this is the header of a BART array", "Give the .cfl file beside it.", path)
     elif not (path.is_dir() or is_dicom(path)):
-        raise InputError("the file is not NIfTI, DICOM or HDF5", "Convert it to one of them.", path)
+        fix = "Convert an image to one of them, and a scanner's raw data to ISMRMRD."
+        raise InputError("the file is not NIfTI, DICOM or HDF5", fix, path)
     elif len(channels) > 1:
         cause = f"a DICOM series is one channel where {len(channels)} were expected"
         raise InputError(cause, "Give each channel a folder, or name its series in `series`.", path)

@@ -14,13 +14,12 @@ from isal import igzip, isal_zlib
 from nibabel.spatialimages import HeaderDataError
 from nibabel.wrapstruct import WrapStructError
 
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, missing_file
 from clinrecon.core.files import atomic
 from clinrecon.core.limits import HEADER_BYTES, MIB, VOXELS
-from clinrecon.core.volume import Array, Volume
+from clinrecon.core.volume import INT16_MAX, Array, Volume
 from clinrecon.io.folders import NIFTI, has_suffix
 
-_INT16_MAX = 32767
 _MILLIMETRES = {1: 1000, 3: 0.001}
 """Per unit, by NIfTI's codes for the metre and the micrometre."""
 _DAMAGE = (
@@ -40,7 +39,7 @@ def _opened(path: Path) -> Iterator[BinaryIO]:
     except InputError:
         raise
     except FileNotFoundError:
-        raise InputError("the file does not exist", "Check the path.", path) from None
+        raise missing_file(path) from None
     except _DAMAGE:  # type: ignore[misc]  # isal declares its error as an instance
         raise InputError("the file is truncated or is not NIfTI", "Copy or export it again.", path) from None
 
@@ -111,7 +110,7 @@ def require_orientation(path: Path) -> None:
 def _step(data: Array) -> np.float32:
     """The smallest power of two whose 16-bit multiples cover ``data``."""
     peak = max(float(data.max()), -float(data.min()))
-    return np.float32(2.0 ** np.ceil(np.log2(peak / _INT16_MAX)) if peak else 1)
+    return np.float32(2.0 ** np.ceil(np.log2(peak / INT16_MAX)) if peak else 1)
 
 
 def quantise(volume: Volume) -> Volume:

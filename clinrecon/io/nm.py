@@ -6,8 +6,8 @@ import numpy as np
 import pydicom
 
 from clinrecon.core.errors import InputError
-from clinrecon.core.volume import Array, Volume
-from clinrecon.io.dicom_file import LPS_TO_RAS, open_dicom, stored_values
+from clinrecon.core.volume import LPS_TO_RAS, Array, Volume
+from clinrecon.io.dicom_file import open_dicom, stored_values
 
 _VOLUMES = ("RECON TOMO", "RECON GATED TOMO")
 _NOT_VOLUMES = {

@@ -10,9 +10,8 @@ from pydicom.tag import Tag
 from pydicom.uid import NuclearMedicineImageStorage
 
 from clinrecon.core.files import atomic
-from clinrecon.core.volume import Array, Volume
+from clinrecon.core.volume import INT16_MAX, Array, Volume
 from clinrecon.io.dicom_writing import (
-    INT16_MAX,
     SeriesLabel,
     as_counts,
     dataset_of,

@@ -21,18 +21,14 @@ otherwise in ``DIR``, for whole names in any letter case, so ``case1`` never fin
 given.
 """
 
-import glob
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated
-
-from pydantic import AfterValidator
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.rundir import folder_name
-from clinrecon.io.folders import children, files_under, is_dicom, is_hidden, stem
+from clinrecon.io.folders import children, files_under, is_dicom, stem
+from clinrecon.io.patterns import Pattern, matching
 from clinrecon.io.sources import LABELS, Source
 
 SPELLINGS = {
@@ -42,25 +38,11 @@ SPELLINGS = {
     "t2": ("t2", "t2w"),
     LABELS: (LABELS, "dseg", "segmentation", "label", "labels", "mask", "pred"),
 }
-_FIELD = re.compile(r"(\{[^{}]*\})")
-_FIELDS = ("{case}", "{channel}", "{condition}", "{method}")
 
 
 def canonical(name: str) -> str:
     """The channel that a BraTS, BIDS or Decathlon spelling means; other names stay as they are."""
     return next((channel for channel, names in SPELLINGS.items() if name.lower() in names), name)
-
-
-def _checked(pattern: str) -> str:
-    if "{case}" not in pattern or set(_FIELD.findall(pattern)) - set(_FIELDS):
-        raise ValueError(f"a pattern must hold {{case}}, and may hold {', '.join(_FIELDS[1:])} and *")
-    if Path(pattern).is_absolute() or any("**" in part and part != "**" for part in Path(pattern).parts):
-        raise ValueError("a pattern must be relative to the folder, with ** only as a whole folder name")
-    return pattern
-
-
-Pattern = Annotated[str, AfterValidator(_checked)]
-"""The type of a ``pattern`` setting, such as ``recon/{case}_{channel}_*.nii.gz``."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +59,7 @@ class Search:
     """
 
     folder: Path
-    pattern: str | None = None
+    pattern: Pattern | None = None
     series: Mapping[str, str] = field(default_factory=dict)
     cases: Collection[str] = ()
     conditions: Collection[str] = ()
@@ -139,33 +121,14 @@ class Search:
             whole = [home for home in homes if any(map(is_dicom, files_under(home)))]
         return whole, parts
 
+    def _matches(self, pattern: str, fields: dict[str, str]) -> list[Path]:
+        return [
+            path for path in matching(self.folder, pattern, fields, self.cases) if _readable(path) or is_dicom(path)
+        ]
+
     def _under(self, folder: Path, condition: str) -> list[Path]:
         """The condition's subfolder; or ``folder`` itself, unless it is divided into other conditions."""
         return _subfolders(folder, [condition]) or ([] if _subfolders(folder, self.conditions) else [folder])
-
-    def _matches(self, pattern: str, fields: dict[str, str]) -> list[Path]:
-        pieces = _FIELD.split(pattern)
-        found = self.folder.glob("".join(glob.escape(fields[p]) if p in fields else p for p in pieces))
-        case = fields["{case}"]
-        longer = [fields | {"{case}": other} for other in self.cases if case in other and case != other]
-        paths = []
-        for path in sorted(found):
-            relative = path.relative_to(self.folder)
-            text = relative.as_posix()
-            litter = any(is_hidden(part) and part != ".." for part in relative.parts)
-            if not litter and _fits(pieces, fields, text) and not any(_fits(pieces, f, text) for f in longer):
-                paths.append(path)
-        return [path for path in paths if _readable(path) or is_dicom(path)]
-
-
-def _fits(pieces: list[str], fields: Mapping[str, str], path: str) -> bool:
-    """Whether each field stands in ``path`` as a whole word on the sides where the pattern has a wildcard."""
-    for before, name, after in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
-        left = r"(?<![^\W_])" if before.endswith("*") else re.escape(re.split(r"[*?\]/]", before)[-1])
-        right = r"(?![^\W_])" if after.startswith("*") else re.escape(re.split(r"[*?\[/]", after)[0])
-        if not re.search(left + re.escape(fields[name]) + right, path):
-            return False
-    return True
 
 
 def _readable(path: Path) -> bool:

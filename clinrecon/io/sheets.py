@@ -16,7 +16,7 @@ from zipfile import ZipFile
 from bs4 import UnicodeDammit
 
 from clinrecon.core import limits
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, missing_file
 from clinrecon.io.archives import DAMAGE, inflated_size
 
 WORKBOOK = "xlsx"
@@ -39,7 +39,7 @@ def read_sheets(path: Path) -> list[Sheet]:
         limits.TABLE_BYTES.check(path.stat().st_size, path)
         content = path.read_bytes()
     except (FileNotFoundError, NotADirectoryError):
-        raise InputError("the file does not exist", "Check the path.", path) from None
+        raise missing_file(path) from None
     except IsADirectoryError:
         raise InputError("this is a folder, not a table", "Give a CSV, TSV or xlsx file.", path) from None
     if not content:

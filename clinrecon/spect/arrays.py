@@ -21,7 +21,7 @@ def reading(path: Path, expected: str, limit: Limit | None = None) -> Iterator[B
     ``limit`` bounds the number of values in all its arrays.
     """
     try:
-        values = sum(map(prod, array_shapes(path).values()))
+        values = sum(map(prod, array_shapes(path)))
         if limit:
             limit.check(values, path)
         with path.open("rb") as stream:

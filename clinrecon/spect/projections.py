@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, newer_format
 from clinrecon.core.files import atomic
 from clinrecon.core.limits import PROJECTION_BINS
 from clinrecon.core.volume import Array
@@ -83,8 +83,7 @@ def read_projections(path: Path, scanner: Scanner) -> Projections:
         arrays = {"counts": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
         version, exposure = int(arrays.get("format_version", 1)), float(arrays.get("exposure", 1))
     if version > FORMAT_VERSION:
-        cause = f"projection format {version} is newer than {FORMAT_VERSION}"
-        raise InputError(cause, "Upgrade clinrecon.", path)
+        raise newer_format(version, path)
     if "counts" not in arrays and len(arrays) != 1:
         cause = f"the file holds {len(arrays)} arrays and none is named 'counts'"
         raise InputError(cause, "Save the projections with numpy.savez(file, counts=...).", path)

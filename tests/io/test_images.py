@@ -78,7 +78,12 @@ def test_compressed_dicom(tmp_path, codec, enhanced):
             subprocess.run([codec, path, path], check=True)
         assert pydicom.dcmread(path).file_meta.TransferSyntaxUID.is_compressed
     np.testing.assert_array_equal(read_image(tmp_path)["image"], voxels())
-    path.write_bytes(path.read_bytes()[:-40])
+    content = path.read_bytes()
+    fragment = content.rindex(b"\xfe\xff\x00\xe0") + 4
+    if codec != "rle":
+        path.write_bytes(content[:fragment] + b"\xf0\xff\xff\x7f" + content[fragment + 4 :])
+        refused(tmp_path, "truncated")
+    path.write_bytes(content[:-40])
     refused(tmp_path, "truncated")
 
 

@@ -51,6 +51,16 @@ def test_fastmri_is_cropped_as_its_targets_are(tmp_path, coils, recon, size):
     assert np.allclose(scan.image.spacing, (0.7, 0.5, 4))
 
 
+@pytest.mark.parametrize("coils", [1, 3])
+def test_hdf5_with_real_and_imaginary_parts_last_is_not_taken_for_calgary(tmp_path, coils):
+    kspace = transform(images := coil_images(coils=coils)).squeeze()
+    assert_image(read(save_h5(tmp_path / "a.h5", kspace=np.stack([kspace.real, kspace.imag], -1))), rss(images))
+
+
+def test_an_image_stored_as_hdf5_kspace_is_refused(tmp_path):
+    assert_refused(save_h5(tmp_path / "scan.h5", kspace=coil_images()), "looks like an image")
+
+
 def test_a_fastmri_test_file_keeps_its_mask(tmp_path):
     mask = make_mask("equispaced", (48, 40), 0.4)[0]
     header = xml((48, 40, 1), (24, 24, 1))
@@ -192,6 +202,7 @@ def test_npy_layouts(tmp_path):
         (np.fft.ifftshift(kspace, (2, 3)), "not in the middle"),
         (kspace * np.nan, "NaN"),
         (kspace * 1e25, "largest k-space sample"),
+        (kspace.astype("c16") * 1e200, "infinite"),
         (kspace * 0, "only zeros"),
         (kspace * (np.arange(40) % 2 == np.arange(2)[:, None, None, None]), "different points"),
         (np.array([{}]), "not a NumPy array"),

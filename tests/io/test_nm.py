@@ -72,6 +72,24 @@ def test_written_files_are_valid_and_keep_their_scale(tmp_path, scale):
     assert posture.PatientOrientationModifierCodeSequence[0].CodeValue == codes.SCT.Prone.value
 
 
+@pytest.mark.parametrize("syntax", [pydicom.uid.RLELossless, pydicom.uid.DeflatedExplicitVRLittleEndian])
+def test_compressed_files(edited, syntax):
+    dataset = pydicom.dcmread(path := edited())
+    if syntax.is_compressed:
+        dataset.compress(syntax)
+    dataset.file_meta.TransferSyntaxUID = syntax
+    dataset.save_as(path)
+    np.testing.assert_array_equal(read_nm(path).data, volume().data)
+
+
+@pytest.mark.parametrize("signed", [0, 1])
+@pytest.mark.parametrize("bits", [12, 16])
+def test_stored_values_are_pydicoms(edited, signed, bits):
+    content = np.random.default_rng(0).bytes(240)
+    path = edited(PixelData=content, PixelRepresentation=signed, BitsStored=bits, HighBit=bits - 1)
+    np.testing.assert_array_equal(read_nm(path).slices[0], pydicom.dcmread(path).pixel_array)
+
+
 def test_a_sheared_grid_is_not_written(tmp_path):
     sheared = volume()
     sheared.affine[0, 1] = 1

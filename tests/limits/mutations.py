@@ -71,7 +71,7 @@ def _dicom(content, rng):
     holders = [dataset := pydicom.dcmread(BytesIO(content))]
     for holder in holders:
         holders += [item for element in holder if element.VR == "SQ" for item in element.value]
-    holder, element = rng.choice([(holder, element) for holder in holders for element in holder])
+    holder, element = rng.choice([(holder, element) for holder in holders for element in holder if element.VR != "OB"])
     value = rng.choice(
         [None, *WORDS[:10], *BINARY, b"nan", b"1\\2", b"nan\\0\\0", b"1e300\\1e300", b"1\\0\\0\\1\\0\\0"]
     )

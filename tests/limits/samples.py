@@ -105,6 +105,13 @@ def _deflated(path):
     dataset.save_as(path)
 
 
+def _run_lengths(path):
+    _dicom(path, enhanced=True)
+    dataset = pydicom.dcmread(path)
+    dataset.compress(pydicom.uid.RLELossless)
+    dataset.save_as(path)
+
+
 def _ismrmrd(path):
     axes = {"center_sample": 6, "read_dir": (1, 0, 0), "phase_dir": (0, 1, 0), "slice_dir": (0, 0, 1)}
     lines = [(KSPACE[0, :, :, line], {"kspace_encode_step_1": line}, axes) for line in range(10)]
@@ -156,6 +163,7 @@ SAMPLES = {
     "enhanced.dcm": (partial(_dicom, enhanced=True), read_image),
     "nm.dcm": (lambda path: write_nm(path, builders.volume(VOXELS / 7), attributes={"position": "prone"}), nuclear),
     "deflated.dcm": (_deflated, nuclear),
+    "rle.dcm": (_run_lengths, read_image),
     "image.h5": (partial(save_h5, reconstruction=VOXELS, ismrmrd_header=_HEADER), read_image),
     "fastmri.h5": (partial(save_h5, kspace=KSPACE, mask=np.ones(10), ismrmrd_header=_HEADER), raw),
     "calgary.h5": (partial(save_h5, kspace=_CALGARY), raw),

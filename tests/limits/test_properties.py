@@ -105,7 +105,7 @@ def test_mask_formats_agree(fresh, mask, compressed):
 )
 def test_npz_shapes_are_read_from_the_headers(fresh, shapes, save):
     save(path := fresh("a.npz"), np.ones(2), *map(np.zeros, shapes))
-    assert list(array_shapes(path).values()) == [(2,), *shapes]
+    assert array_shapes(path) == [(2,), *shapes]
 
 
 @given(

@@ -61,7 +61,7 @@ ONES = np.ones((19, 12, 12))
         ({"counts": ONES * np.inf}, "infinite"),
         ({"counts": ONES * 0}, "only zeros"),
         ({"counts": ONES.astype(object)}, "not a NumPy"),
-        ({"counts": ONES, "format_version": 2}, "format 2 is newer"),
+        ({"counts": ONES, "format_version": 2}, "version 2 is newer"),
         ({"counts": ONES, "exposure": 0}, "exposure is 0"),
         ({"stress": ONES, "rest": ONES}, "none is named 'counts'"),
     ],

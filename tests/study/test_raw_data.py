@@ -85,6 +85,12 @@ def test_a_manifest_joins_raw_channels_and_labels(tmp_path):
     assert data.labels["ROI"].all()
 
 
+def test_a_manifest_may_call_its_column_kspace(tmp_path):
+    np.save(tmp_path / "a.npy", transform(images := coil_images()))
+    (tmp_path / "manifest.csv").write_text("subject,k-space\nP1,a.npy\n")
+    assert np.allclose(cases(tmp_path)[0].load().image["image"].T, rss(images), atol=1e-4)
+
+
 def test_conditions_keep_measured_samples_and_never_sample_padding(tmp_path):
     scan = cases(fastmri(tmp_path / "a.h5", mask=np.arange(40) < 32))[0].load().scan
     acquired = Undersampling(mask="random", fraction=0.5).undersample(scan)

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from clinrecon.core.errors import InputError
+from clinrecon.core.errors import InputError, missing_file
 from clinrecon.io.folders import BART, HDF5, MRD, NUMPY, has_suffix
 from clinrecon.io.hdf5 import opened, stored_header
 from clinrecon.io.kspace.arrays import is_complex_npy, read_cfl, read_npy
 from clinrecon.io.kspace.challenges import read_calgary, read_fastmri
 from clinrecon.io.kspace.ismrmrd import find_groups, read_ismrmrd
-from clinrecon.io.kspace.raw import RawKspace
+from clinrecon.io.kspace.raw import RawKspace, is_complex
 
 __all__ = ["RawKspace", "holds_kspace", "patient_key", "read_kspace"]
 
@@ -29,7 +29,7 @@ def holds_kspace(path: Path) -> bool | None:
 def read_kspace(path: Path) -> list[RawKspace]:
     """A file's volumes: one, unless it has several repetitions, echoes or phases."""
     if not path.is_file():
-        raise InputError("the file does not exist", "Check the path.", path)
+        raise missing_file(path)
     try:
         if has_suffix(path, BART):
             return read_cfl(path)
@@ -38,7 +38,7 @@ def read_kspace(path: Path) -> list[RawKspace]:
         with opened(path) as file:
             if "kspace" not in file:
                 return read_ismrmrd(file)
-            calgary = file["kspace"].dtype.kind != "c" and "ismrmrd_header" not in file
+            calgary = not is_complex(file["kspace"]) and "ismrmrd_header" not in file
             return [read_calgary(file) if calgary else read_fastmri(file)]
     except InputError as error:
         raise InputError(error.cause, error.fix, error.where or path) from None

@@ -9,7 +9,7 @@ from clinrecon.core.errors import InputError
 from clinrecon.core.limits import MIB, SAMPLES
 from clinrecon.core.volume import Array
 from clinrecon.io.archives import DAMAGE, mapped_array
-from clinrecon.io.kspace.raw import RawKspace, require_centred, to_image
+from clinrecon.io.kspace.raw import RawKspace, as_complex, is_complex, require_centred, require_no_image, to_image
 
 _BART = "BART's dimensions are readout 0, phase 1, second phase 2, coil 3 and slice 13."
 _NUMPY = "Save it with the four axes (slice, coil, row, column), any of which may have length 1."
@@ -35,7 +35,7 @@ def read_cfl(path: Path) -> list[RawKspace]:
     require_centred(volumes, tuple(range(3, volumes.ndim)), _BART)
     if len(plane) == 3:
         volumes = to_image(volumes[:, 0], (2,)).swapaxes(1, 2)
-    return [_checked(volume) for volume in volumes]
+    return [require_no_image(RawKspace(np.ascontiguousarray(volume))) for volume in volumes]
 
 
 def _cfl_sizes(header: Path) -> list[int]:
@@ -51,25 +51,22 @@ def _cfl_sizes(header: Path) -> list[int]:
 
 
 def is_complex_npy(path: Path) -> bool:
-    """Whether the values are complex, or real with a last axis that holds the two parts."""
-    values = _mapped(path)
-    return values.dtype.kind == "c" or (values.dtype.kind == "f" and values.shape[-1:] == (2,))
+    return is_complex(_mapped(path))
 
 
 def read_npy(path: Path) -> RawKspace:
     """Centred ([[slice,] coil,] row, column) k-space."""
-    if not is_complex_npy(path):
+    if not is_complex(stored := _mapped(path)):
         raise InputError("the array is not complex", "Save k-space as complex64.")
-    stored = _mapped(path)
     SAMPLES.check(stored.size)
-    values = np.array(stored if stored.dtype.kind == "c" else stored[..., 0] + 1j * stored[..., 1], np.complex64)
+    values = as_complex(np.array(stored))
     if values.ndim not in (2, 3, 4):
         raise InputError(f"k-space of shape {values.shape} has {values.ndim} axes", _NUMPY)
     kspace = values.reshape((1, 1, *values.shape)[-4:])
     if kspace.shape[1] > min(kspace.shape[2:]):
         raise InputError(f"k-space of shape {values.shape} does not end in rows and columns", _NUMPY)
     require_centred(kspace, (2, 3), _NUMPY)
-    raw = _checked(kspace)
+    raw = require_no_image(RawKspace(np.ascontiguousarray(kspace)))
     if values.ndim == 3 and len(values) > 1 and _alike(values):
         raise InputError(f"the first axis of k-space of shape {values.shape} could be coils or slices", _NUMPY)
     return raw
@@ -88,13 +85,3 @@ def _alike(kspace: Array) -> bool:
     images = np.abs(to_image(kspace[:, *centre], (1, 2))).reshape(len(kspace), -1).astype(float)
     images /= np.linalg.norm(images, axis=1, keepdims=True).clip(1e-300)
     return bool(np.median((images[1:] * images[:-1]).sum(1)) > 0.97)
-
-
-def _checked(kspace: Array) -> RawKspace:
-    """These formats hold images and sensitivities too, whose transform is more peaked than they are."""
-    raw = RawKspace(np.ascontiguousarray(kspace))
-    middle = raw.kspace[len(kspace) // 2]
-    centre = tuple(slice(side // 2 - side // 16 - 1, side // 2 + side // 16 + 2) for side in middle.shape[1:])
-    if np.linalg.norm(to_image(middle, (1, 2))[:, *centre]) > 2 * np.linalg.norm(middle[:, *centre]):
-        raise InputError("the array looks like an image or coil sensitivities", "Give k-space.")
-    return raw

@@ -8,7 +8,7 @@ import numpy as np
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.limits import SAMPLES, SMALL_ALLOWANCE, require_plausible
-from clinrecon.core.volume import Array
+from clinrecon.core.volume import LPS_TO_RAS, Array
 from clinrecon.io.hdf5 import nominal_affine, read_dataset, stored_header
 from clinrecon.io.kspace.raw import RawKspace, to_image
 from clinrecon.io.mrd_header import Header
@@ -128,5 +128,5 @@ def _placed(
             raise InputError("the slices are not parallel and evenly spaced", "Give each stack its own file.")
     middle = [size[1] // 2, size[0] // 2, len(kspace) // 2 if axes[2] == 0 else 0]
     affine = np.eye(4)
-    affine[:3] = np.diag([-1, -1, 1]) @ np.column_stack([steps, centres[0] - steps @ middle])
-    return RawKspace(kspace, size, affine, oriented=True)
+    affine[:3] = np.column_stack([steps, centres[0] - steps @ middle])
+    return RawKspace(kspace, size, LPS_TO_RAS @ affine, oriented=True)

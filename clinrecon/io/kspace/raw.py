@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+import h5py
 import numpy as np
 from scipy import fft
 
@@ -49,6 +50,19 @@ def require_numbers(kspace: Array) -> None:
         raise InputError(f"the largest k-space sample is {peak:.0e}", "Scale the data to within 1e-14 to 1e16.")
 
 
+def is_complex(values: Array | h5py.Dataset) -> bool:
+    """Whether the values are complex, or real with a last axis that holds the two parts."""
+    return values.dtype.kind == "c" or (values.dtype.kind == "f" and values.shape[-1:] == (2,))
+
+
+def as_complex(values: Array) -> Array:
+    """Such values as complex64, copied only if need be. Those beyond single precision become infinite."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if values.dtype.kind == "c":
+            return values.astype(np.complex64, copy=False)
+        return np.ascontiguousarray(values, np.float32).view(np.complex64)[..., 0]
+
+
 def to_image(kspace: Array, axes: tuple[int, ...]) -> Array:
     """The centred, orthonormal inverse transform along ``axes``."""
     return fft.fftshift(fft.ifftn(fft.ifftshift(kspace, axes), axes=axes, norm="ortho", overwrite_x=True), axes)
@@ -81,3 +95,12 @@ def require_centred(kspace: Array, axes: tuple[int, ...], fix: str) -> None:
     if min(peaks) < 2.5 and max(peaks) > 10:
         cause = "one axis does not peak in its middle as k-space does: it may run over slices, coils or radial spokes"
         raise InputError(cause, f"Give Cartesian k-space. {fix}")
+
+
+def require_no_image(raw: RawKspace) -> RawKspace:
+    """Refuse images and sensitivities stored in place of k-space: their transform is more peaked than they are."""
+    middle = raw.kspace[len(raw.kspace) // 2]
+    centre = tuple(slice(side // 2 - side // 16 - 1, side // 2 + side // 16 + 2) for side in middle.shape[1:])
+    if np.linalg.norm(to_image(middle, (1, 2))[:, *centre]) > 2 * np.linalg.norm(middle[:, *centre]):
+        raise InputError("the array looks like an image or coil sensitivities", "Give k-space.")
+    return raw
