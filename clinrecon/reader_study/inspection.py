@@ -108,8 +108,8 @@ class Inspector:
         for keyword in elements.keys() | self._blank.keys() - {*_UIDS, "PixelData", "SeriesDescription"}:
             value = elements.get(keyword)
             if value != self._blank.get(keyword) and (not _GEOMETRY.fullmatch(keyword) or _WORD.search(value or b"")):
-                kind = next((kind for pattern, kind in _KINDS.items() if re.search(pattern, keyword)), "content")
-                raise UnaccountedError(kind, f"{keyword} has a value of its own", path)
+                kinds = [kind for pattern, kind in _KINDS.items() if re.search(pattern, keyword)]
+                raise UnaccountedError(kinds[0] if kinds else "content", f"{keyword} has a value of its own", path)
         return pixels
 
 

@@ -65,7 +65,7 @@ def schedule(
                     case=case.record.code,
                     name=case.record.name,
                     stratum=stratum_of(case.record.attributes),
-                    arms=shown,  # type: ignore[arg-type]
+                    arms=shown,
                     questions=tuple(_asked(design, case, paired=len(shown) == 2)),
                     truth=case.truth,
                     repeat_of="" if earlier == code else earlier,

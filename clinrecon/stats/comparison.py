@@ -16,13 +16,15 @@ from clinrecon.stats.inference import Inference, bootstrap, paired_t, welch
 from clinrecon.stats.ranks import mann_whitney, settled, wilcoxon
 from clinrecon.stats.scores import Endpoint, Scores
 
+Test = TestName | Literal["orh", "orh_fixed_readers"]
+
 THRESHOLD = "threshold"
-PAIRED_TESTS: dict[TestName, Callable[[Array], Inference]] = {
+PAIRED_TESTS: dict[Test, Callable[[Array], Inference]] = {
     "paired_t": paired_t,
     "wilcoxon": wilcoxon,
     "bootstrap": bootstrap,
 }
-PAIRED_FORM: dict[TestName, TestName] = {"welch": "paired_t", "mann_whitney": "wilcoxon"}
+PAIRED_FORM: dict[Test, Test] = {"welch": "paired_t", "mann_whitney": "wilcoxon"}
 
 Role = Literal["primary", "secondary", "sweep", "replication"]
 
@@ -41,7 +43,7 @@ class Comparison:
     metric: str
     method: str
     reference: str
-    test: TestName | Literal["orh", "orh_fixed_readers"]
+    test: Test
     n: int = 0
     estimate: float | None = None
     ci_low: float | None = None

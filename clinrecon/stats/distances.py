@@ -61,7 +61,7 @@ def _moments(features: Features, copies: Array) -> tuple[Array, Array]:
     """The mean, and a matrix R with R'R the covariance and no more rows than there are slices or features."""
     present = [(each, count) for each, count in zip(features, copies, strict=True) if count]
     total = sum(len(each) * count for each, count in present)
-    mean = sum(each.sum(axis=0, dtype=float) * count for each, count in present) / total
+    mean = np.asarray(sum(each.sum(axis=0, dtype=float) * count for each, count in present)) / total
     blocks = (
         np.concatenate([(each - mean) * np.sqrt(count / max(total - 1, 1)) for each, count in present[at]])
         for at in _batches(len(present))
@@ -97,12 +97,13 @@ def measure_distances(arm: Features, reference: Features) -> Distances:
     discrepancy = _kernel_means(arm, arm) + _kernel_means(reference, reference) - across - across.T
     np.fill_diagonal(discrepancy, 0)  # Slices of one subject are alike, which would bias the estimate.
     kid = float(discrepancy.sum() / (n * (n - 1))) if n > 1 else np.nan
-    resampled, left_out = [], []
+    resampled: list[float] = []
+    left_out: list[float] = []
     if n >= FEWEST_SUBJECTS:
         draws = np.random.default_rng(0).integers(n, size=(RESAMPLES, drawn))
         unique, order = np.unique(np.sort(draws), axis=0, return_inverse=True)
-        resampled = np.array([frechet_distance(arm, reference, np.bincount(each, minlength=n)) for each in unique])
-        resampled = resampled[order].tolist()
+        values = np.array([frechet_distance(arm, reference, np.bincount(each, minlength=n)) for each in unique])
+        resampled = values[order].tolist()
         left_out = ((discrepancy.sum() - 2 * discrepancy.sum(axis=0)) / ((n - 1) * (n - 2))).tolist()
     return Distances(n, slices, drawn, frechet_distance(arm, reference), kid, resampled, left_out)
 

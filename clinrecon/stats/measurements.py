@@ -26,7 +26,7 @@ def read_measurements(run: RunDirectory, record: RunRecord) -> pd.DataFrame:
     try:
         table = pd.read_csv(
             path,
-            dtype=defaultdict(lambda: "category", value="float64"),
+            dtype=defaultdict(lambda: "str", value="float64"),
             keep_default_na=False,
             na_values={"value": ["", "NA", "NaN", "nan"]},
         )
@@ -36,7 +36,8 @@ def read_measurements(run: RunDirectory, record: RunRecord) -> pd.DataFrame:
         if name not in table:
             raise InputError(f"there is no column '{name}'", _FIX, path)
     for name in table.columns.drop("value"):
-        table[name] = table[name].map(restore_cell, na_action="ignore").astype(str).fillna("")
+        at, cells = pd.factorize(table[name].fillna(""))
+        table[name] = pd.array(list(map(restore_cell, cells)), dtype=str)[at]
     for row in (~table["case"].isin([case.name for case in record.cases])).to_numpy().nonzero()[0][:1]:
         raise InputError("the case is not in run.json", _FIX, f"{path}, row {row + 2}")
     return table

@@ -133,7 +133,7 @@ def score_endpoints(rows: pd.DataFrame, methods: Sequence[str], conditions: Sequ
     about = rows[["subject", "stratum"]].iloc[np.unique(case, return_index=True)[1]]
     stratum, strata = pd.factorize(about["stratum"], sort=True)
     cases, subjects = np.array(codes, str), np.array(about["subject"], str)
-    names = numbered["metric"][1], numbered["target"][1], strata, conditions
+    names = [list(each) for each in (numbered["metric"][1], numbered["target"][1], strata, conditions)]
     sizes = list(map(len, names))
     endpoint = np.ravel_multi_index((numbered["metric"][0], numbered["target"][0], stratum[case], condition), sizes)
     value, failed, unit = rows["value"].to_numpy(float), rows["failed"].to_numpy(bool), case * len(rows) + slices
@@ -150,6 +150,6 @@ def score_endpoints(rows: pd.DataFrame, methods: Sequence[str], conditions: Sequ
             counts[:, 0] = 0
         if len(used := np.flatnonzero((counts + lost).any(axis=0))):
             key = Endpoint(*(each[i] for each, i in zip(names, np.unravel_index(endpoint[at[0]], sizes), strict=True)))
-            arms, of_row = tuple(methods[column] for column in used), units // len(rows)
+            arms, of_row = tuple(methods[column] for column in used.tolist()), units // len(rows)
             scores[key] = Scores(arms, means[:, used], cases[of_row], subjects[of_row], lost[:, used] > 0)
     return scores

@@ -103,7 +103,7 @@ class Study:
             orient="index",
             columns=["subject", "stratum", "case"],
         ).loc[names]
-        return rows.reset_index(drop=True).assign(**{name: each.array[at] for name, each in about.items()})
+        return rows.reset_index(drop=True).assign(**{name: about[name].array[at] for name in about.columns})
 
     def _lost(self, given: pd.DataFrame) -> Iterator[tuple[str, str, str, str, str, float]]:
         """What a method that failed would have been measured on, at the metric's worst value or else NaN."""

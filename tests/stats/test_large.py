@@ -17,6 +17,7 @@ from clinrecon.stats.ranks import wilcoxon
 TEXTS = ["NA", "007", "=1+1", "-x", " padded ", "M\u00fcller, J", "None", "'"]
 RECORD = RunRecord(name="x", cases=[CaseRecord(name=name, subject="", code="", subject_code="") for name in TEXTS])
 TABLE = pd.DataFrame(dict.fromkeys(NAMES, TEXTS)).assign(value=[0.1 + 0.2, np.nan, np.inf, -np.inf, *range(4)], note="")
+TABLE = TABLE.assign(condition="01", target="True")
 
 
 def test_measurements_come_back_as_they_were_written(tmp_path):

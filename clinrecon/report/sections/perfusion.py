@@ -113,7 +113,7 @@ def _figure(context: Context, values: Values, case: CaseRecord, name: str, title
     for arm in [("", REFERENCE), *shown_arms(context)]:
         own = {key[4]: value for key, value in values.items() if key[:4] == (case.code, *arm, "LV")}
         path = context.run.arm(case.name, *arm) / f"{channel}.nii.gz"
-        if own or (context.for_reading and (path.is_file() or not rows)):
+        if own or (context.for_reading and (path.is_file() or arm[1] == REFERENCE)):
             image = read_nifti(path)
             drawn = Perfusion(standard_views(image, ventricle), sample_uptake(image, ventricle))
             rows.append(Row(context.arm(*arm), _labels(context, own), drawn))

@@ -63,7 +63,8 @@ def _distance_tables(context: Context, rows: list[Any]) -> Iterator[Table]:
         ends = "" if math.isnan(row.ci_low) else interval(row.ci_low, row.ci_high, decimals, signed=signed)
         return Cell(text, ends, order=row.estimate)
 
-    arms, pairs, firsts = [], [], {}
+    arms, pairs = [], []
+    firsts: dict[Endpoint, str] = {}
     for part, ((endpoint, method, against), row) in zip(parts, found.items(), strict=True):
         if endpoint.metric != FID:
             continue
