@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import prod
 from typing import Literal, Self
 
 import numpy as np
@@ -11,6 +12,7 @@ from torch import Tensor
 from torch.nn.functional import interpolate
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.limits import SAMPLES
 from clinrecon.core.settings import Settings, UserPath
 from clinrecon.core.volume import Array, Volume
 from clinrecon.mri.coils import simulate_coils
@@ -71,6 +73,13 @@ class Acquisition:
         for source, target in zip(_parts(self.kspace), _parts(maps), strict=True):
             target.copy_(espirit(source, self.mask))
         return maps
+
+
+def _empty_kspace(*shape: int) -> Tensor:
+    if prod(shape) > SAMPLES.most:
+        cause = f"the k-space would hold {prod(shape):,} values, and the limit is {SAMPLES.most:,}"
+        raise InputError(cause, "Use fewer coils, or a mask no larger than the slice.")
+    return torch.empty(shape, dtype=torch.complex64)
 
 
 def _parts(kspace: Tensor) -> tuple[Tensor, ...]:
@@ -159,8 +168,8 @@ class Undersampling(Settings):
         size = (volume.shape[1], volume.shape[0])
         mask, rng = self.sampling_mask(size, mask_seed), np.random.default_rng(seed)
         slices = torch.as_tensor(volume.slices, dtype=torch.float32)
+        kspace = _empty_kspace(*slices.shape[:2], self.coils, *mask.shape)
         maps = self._maps(mask, rng)
-        kspace = torch.empty((*slices.shape[:2], self.coils, *mask.shape), dtype=torch.complex64)
         for source, target in zip(slices, kspace, strict=True):
             for start in range(0, len(source), _SLICES_IN_CACHE):
                 part = slice(start, start + _SLICES_IN_CACHE)
@@ -174,7 +183,7 @@ class Undersampling(Settings):
         mask, rng = self.sampling_mask((scan.mask.shape[0], scan.mask.shape[1]), mask_seed), np.random.default_rng(seed)
         available = interpolate(scan.mask[None, None].float(), mask.shape, mode="nearest-exact")[0, 0].bool()
         mask = mask & available
-        kspace = torch.empty((*scan.kspace.shape[:3], *mask.shape), dtype=torch.complex64)
+        kspace = _empty_kspace(*scan.kspace.shape[:3], *mask.shape)
         for source, target in zip(_parts(scan.kspace), _parts(kspace), strict=True):
             whole = source if source.shape == target.shape else fft2c(resize_centred(ifft2c(source), mask.shape))
             target.copy_(self.degrade(whole, mask, rng))

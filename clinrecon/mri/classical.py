@@ -37,14 +37,16 @@ def reconstruct(acquired: Acquisition, solver: Callable[[Tensor, Encoding], Tens
 
 
 def sense(kspace: Tensor, encoding: Encoding, *, regularisation: float, iterations: int) -> Tensor:
-    """Least squares with a Tikhonov weight of ``regularisation`` times the ratio of noise to signal power.
+    """Least squares with a Tikhonov weight of ``regularisation`` times the ratio of noise to signal power, times that
+    of missing to sampled points: mild acceleration amplifies little noise, and a large weight leaves ghosts.
 
     The result is scaled to undo the penalty's shrinking of what was sampled, so one coil gives zero filling.
     """
     if encoding.maps is None:
         return encoding.adjoint(kspace)
     plain, peak, noise = _normalised(kspace, encoding)
-    weight = regularisation * noise.square() / power(plain).mean((1, 2), keepdim=True).clamp_min(1e-8)
+    missing = 1 / encoding.mask.float().mean((-2, -1)).reshape(-1, 1, 1) - 1
+    weight = regularisation * missing * noise.square() / power(plain).mean((1, 2), keepdim=True).clamp_min(1e-8)
     return encoding.solve(plain, weight, iterations) * ((1 + weight) * peak)
 
 

@@ -8,7 +8,8 @@ from torch.nn import functional
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.hashing import file_digest
-from clinrecon.networks.weights import Weights, fill, locate, read_tensors
+from clinrecon.networks.tensors import fill, read_tensors
+from clinrecon.networks.weights import Weights, locate
 
 FEATURES = 2048
 HUB_WEIGHTS = "hf://timm/inception_v3.tv_in1k"

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import monai.networks.nets
-import yaml
 from torch import nn
 
 from clinrecon.core.errors import InputError, suggest
+from clinrecon.core.limits import DOCUMENT_VALUES
+from clinrecon.core.yaml_text import read_yaml
 
 _CONFIGS = ("inference.json", "inference.yaml", "inference.yml")
 _BY_HAND = "Give the segmenter's network, arguments and weights in the protocol."
@@ -33,7 +35,10 @@ def read_bundle(folder: Path) -> tuple[str, dict[str, Any]]:
     if path is None:
         raise InputError("there is no configs/inference.json here", "Give the folder of a MONAI bundle.", folder)
 
+    values = count(1)
+
     def literal(value: Any, depth: int = 0) -> Any:
+        DOCUMENT_VALUES.check(next(values), path)
         if depth > _MAX_REFERENCES or (isinstance(value, str) and value.startswith("$")):
             raise InputError("the bundle computes its network's arguments with code", _BY_HAND, path)
         if isinstance(value, str) and value.startswith(("@", "%")):
@@ -43,10 +48,10 @@ def read_bundle(folder: Path) -> tuple[str, dict[str, Any]]:
         return [literal(item, depth + 1) for item in value] if isinstance(value, list) else value
 
     try:
-        config = json.loads(path.read_bytes()) if path.suffix == ".json" else yaml.safe_load(path.read_bytes())
+        config = json.loads(path.read_bytes()) if path.suffix == ".json" else read_yaml(path)[0]
         definition = literal(config["network_def"])
         return definition["_target_"], {key: value for key, value in definition.items() if not key.startswith("_")}
-    except (json.JSONDecodeError, yaml.YAMLError, KeyError, TypeError):
+    except (json.JSONDecodeError, UnicodeDecodeError, RecursionError, KeyError, TypeError):
         raise InputError("the bundle has no plain network_def", _BY_HAND, path) from None
 
 

@@ -21,7 +21,7 @@ class SwinMRSize(Architecture):
     """Swin layers in each residual group."""
     heads: PositiveInt = 6
     """Attention heads."""
-    window: int = Field(8, ge=2)
+    window: int = Field(8, ge=2, le=32)
     """Side of an attention window, in tokens."""
     mlp_ratio: float = Field(2, gt=0)
     """Hidden width of each layer's perceptron, as a multiple of `width`."""

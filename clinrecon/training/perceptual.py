@@ -8,7 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from clinrecon.core.errors import InputError
-from clinrecon.networks.weights import locate, read_tensors
+from clinrecon.networks.tensors import read_tensors
+from clinrecon.networks.weights import locate
 
 _MEAN, _DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 _BLOCK_WEIGHTS = (0.1, 0.1, 1, 1, 1)

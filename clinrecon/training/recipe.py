@@ -10,6 +10,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 from clinrecon.cohorts.identity import at_path
 from clinrecon.cohorts.settings import CohortSettings
 from clinrecon.core.document import find_document, load_document
+from clinrecon.core.limits import PHANTOM_CASES
 from clinrecon.core.settings import Settings
 from clinrecon.networks.architecture import AnyArchitecture
 from clinrecon.networks.inference import Precision
@@ -33,7 +34,7 @@ class Recipe(Settings):
     """The examples and the loss."""
     cohort: CohortSettings | None = None
     """The training patients. `--data DIR` replaces it."""
-    phantoms: NonNegativeInt = 0
+    phantoms: int = Field(0, ge=0, le=PHANTOM_CASES.most)
     """Phantoms to train on as well, from seeds that no study uses."""
     phantom_share: float = Field(0.15, gt=0, lt=1)
     """The share of examples that come from phantoms when there are patients too."""

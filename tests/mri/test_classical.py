@@ -22,7 +22,7 @@ from clinrecon.mri.shrinkage import ShrinkVariation, shrink_wavelets
 from tests.io.raw_files import load_cfl, save_cfl
 
 HEAD = torch.tensor(resize(shepp_logan_phantom(), (72, 63), anti_aliasing=True), dtype=torch.float32)
-SOLVERS = [(sense, 20), (l1_wavelet, 0.5), (total_variation, 0.4)]
+SOLVERS = [(sense, 3), (l1_wavelet, 0.5), (total_variation, 0.4)]
 
 
 def complex_noise(seed, *shape):
@@ -142,5 +142,15 @@ def test_maps_and_sense_agree_with_bart_inside_a_real_head(data, tmp_path):
     mask, head = kspace[0, 0] != 0, image > 0.15 * image.max()
     maps = espirit(kspace, mask)
     assert np.abs((maps[0].numpy().conj() * theirs).sum(0))[head].min() > 0.99
-    ours = sense(kspace, Encoding(mask, maps), regularisation=20, iterations=30)[0].abs().numpy()
+    ours = sense(kspace, Encoding(mask, maps), regularisation=3, iterations=30)[0].abs().numpy()
     assert np.corrcoef(ours[head], image[head])[0, 1] > 0.99
+
+
+def test_sense_unfolds_a_twofold_acceleration_without_ghosts():
+    mask = (torch.arange(HEAD.shape[1]) % 2 == 1).expand(HEAD.shape).clone()
+    mask[:, 24:40] = True
+    rng = np.random.default_rng(0)
+    kspace = Undersampling(coils=8).sample(HEAD[None], mask, rng)
+    acquired = Acquisition(kspace[None], mask, tuple(HEAD.shape), np.eye(4), ("image",))
+    errors = [np.mean((each - HEAD.numpy()) ** 2) for each in (solved(acquired, sense, 3), acquired.image.slices)]
+    assert errors[0] < errors[1] / 50

@@ -51,6 +51,6 @@ class Stored(BaseModel):
                 return cls.model_validate(content)
         except (FileNotFoundError, IsADirectoryError):
             raise InputError("there is no such file", fix, path) from None
-        except (KeyError, TypeError, ValueError):
+        except (KeyError, TypeError, ValueError, RecursionError):
             raise InputError(f"this is not a readable file of {cls.noun}", fix, path) from None
         raise newer_format(version, path)

@@ -41,8 +41,8 @@ class Sense(Classical):
     """Regularised least squares by conjugate gradients (CG-SENSE). With one coil it is zero filling."""
 
     type: str = "sense"
-    regularisation: PositiveFloat = 20
-    """The Tikhonov weight, in units of each slice's ratio of noise power to signal power."""
+    regularisation: PositiveFloat = 3
+    """The Tikhonov weight, in units of a slice's noise over signal power, times the acceleration minus 1."""
     iterations: PositiveInt = 30
     """Conjugate-gradient steps."""
 
@@ -52,8 +52,8 @@ class Sense(Classical):
     def describe(self) -> str:
         return (
             f"CG-SENSE solved each slice in {self.iterations} steps, with a Tikhonov weight of "
-            f"{self.regularisation:g} times its estimated ratio of noise to signal power. {_MAPS} With one coil it "
-            "equals zero filling."
+            f"{self.regularisation:g} times its estimated ratio of noise to signal power, times the acceleration minus "
+            f"1. {_MAPS} With one coil it equals zero filling."
         )
 
 

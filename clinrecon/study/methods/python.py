@@ -20,7 +20,8 @@ from clinrecon.core.settings import UserPath
 from clinrecon.core.volume import Volume
 from clinrecon.mri.acquisition import Acquisition
 from clinrecon.mri.fourier import resize_centred
-from clinrecon.networks.weights import Weights, fill, read_tensors
+from clinrecon.networks.tensors import fill, read_tensors
+from clinrecon.networks.weights import Weights
 from clinrecon.spect.acquisition import SpectAcquisition
 from clinrecon.study.methods.dependencies import Dependencies
 from clinrecon.study.methods.foreign import Foreign
