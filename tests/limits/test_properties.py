@@ -155,5 +155,6 @@ def test_odd_paths_are_paths_or_messages():
 
 @given(st.lists(st.integers(0, 10**30)))
 def test_names_sort_by_their_numbers(numbers):
-    names = [f"case{number}" for number in sorted(numbers)] + ["case" + "9" * 5000]
-    assert sorted(names[::-1], key=natural) == names
+    longest = "case" + "9" * 5000
+    names = [longest, *(f"case{number}" for number in numbers)]
+    assert sorted(names, key=natural) == [*(f"case{number}" for number in sorted(numbers)), longest]
