@@ -23,12 +23,14 @@ class Camera:
     Attributes:
         matrix_file: The user's own matrix, in place of the one that the geometry gives.
         plain: The reconstruction that image-to-image methods start from.
+        alike: Whether a scan's image must not depend on the scans that it is reconstructed with.
     """
 
     scanner: Scanner
     matrix_file: Path | None = None
     plain: MlemSettings = field(default_factory=MlemSettings)
     device: str = "cpu"
+    alike: bool = False
     _matrix: SystemMatrix | None = field(default=None, init=False)
 
     @cached_property
@@ -78,7 +80,8 @@ def reconstruct_together(scans: Sequence[SpectAcquisition], settings: MlemSettin
     bare = MlemSettings(iterations=settings.iterations, subsets=settings.subsets, keep_rim=settings.keep_rim)
     if pending := [scan for scan in scans if bare not in scan._unfiltered]:
         widest = max(pending, key=lambda scan: scan.projections.angles)
-        images = mlem([scan.projections for scan in pending], widest.matrix, bare, device=widest.camera.device)
+        counts, camera = [scan.projections for scan in pending], widest.camera
+        images = mlem(counts, widest.matrix, bare, device=camera.device, alike=camera.alike)
         for scan, image in zip(pending, images, strict=True):
             scan._unfiltered[bare] = image
     images = [scan._unfiltered[bare] for scan in scans]

@@ -39,15 +39,18 @@ def mlem(
     settings: MlemSettings | None = None,
     *,
     device: str = "cpu",
+    alike: bool = False,
 ) -> list[Volume]:
     """Reconstruct each scan from all of its angles. Pass a cohort in one call: cases share the work.
+
+    ``alike`` gives a scan the same bits in any batch on the CPU, at the cost of speed for fewer than nine scans.
 
     Returns:
         One image per scan on the scanner's grid, in photons per voxel and angle at full exposure. One-angle,
         four-angle and thinned scans of a patient thus share a scale.
     """
     settings = settings or MlemSettings()
-    images = _batched(partial(_iterate, settings.iterations), scans, matrix, settings.subsets, device)
+    images = _batched(partial(_iterate, settings.iterations), scans, matrix, settings.subsets, device, alike)
     if not settings.keep_rim:
         shown = matrix.scanner.grid.volume(matrix.shown).slices
         images = [image.with_slices(image.slices * shown) for image in images]
@@ -55,7 +58,12 @@ def mlem(
 
 
 def back_project(
-    scans: Sequence[Projections], matrix: SystemMatrix, *, normalise: bool = False, device: str = "cpu"
+    scans: Sequence[Projections],
+    matrix: SystemMatrix,
+    *,
+    normalise: bool = False,
+    device: str = "cpu",
+    alike: bool = False,
 ) -> list[Volume]:
     """The transposed matrix times each scan's counts at full exposure.
 
@@ -67,7 +75,7 @@ def back_project(
         (views,) = subsets
         return views.back(counts) * (views.scale if normalise else 1)
 
-    return _batched(solve, scans, matrix, 1, device)
+    return _batched(solve, scans, matrix, 1, device, alike)
 
 
 def _iterate(iterations: int, subsets: list[Subset], counts: Tensor) -> Tensor:
@@ -93,11 +101,12 @@ def _batched(
     matrix: SystemMatrix,
     subsets: int,
     device: str,
+    alike: bool,
 ) -> list[Volume]:
     """Apply ``solve``, from (pixel, case) to (voxel, case), to batches of scans with equal numbers of angles."""
     for scan in scans:
         _check(scan, matrix, subsets)
-    grid, operator = matrix.scanner.grid, projector(matrix, subsets, device)
+    grid, operator = matrix.scanner.grid, projector(matrix, subsets, device, alike)
     images: dict[int, Volume] = {}
     for angles in sorted({scan.angles for scan in scans}):
         views = operator.subsets(angles)

@@ -22,7 +22,8 @@ _TILE = 3072
 class _Product:
     """A CSR matrix that multiplies a dense (column, case) tensor."""
 
-    def __init__(self, matrix: sparse.csr_array, device: str) -> None:
+    def __init__(self, matrix: sparse.csr_array, device: str, alike: bool) -> None:
+        self._alike = alike and device == "cpu"
         self._starts, self._columns, self._values = (
             torch.from_numpy(part).to(device) for part in (matrix.indptr, matrix.indices, matrix.data)
         )
@@ -34,9 +35,9 @@ class _Product:
 
     def __call__(self, dense: Tensor) -> Tensor:
         cases = dense.shape[1]
-        if cases == 1:
+        if cases == 1 and not self._alike:
             return (self._matrix @ dense[:, 0])[:, None]
-        if cases <= _NARROW or dense.is_cuda:
+        if (cases <= _NARROW and not self._alike) or dense.is_cuda:
             return self._matrix @ dense
         # A weighted sum of gathered rows is a CSR product, and for wide batches this kernel is twice as fast.
         return embedding_bag(
@@ -52,13 +53,13 @@ class _Product:
 class _Block:
     """The weights of some views of one angle, over the given voxels, which include all that the views see."""
 
-    def __init__(self, weights: sparse.csc_array, voxels: Array, device: str) -> None:
+    def __init__(self, weights: sparse.csc_array, voxels: Array, device: str, alike: bool) -> None:
         starts = np.append(weights.indptr[voxels], weights.indptr[-1])
         by_voxel = sparse.csr_array((weights.data, weights.indices, starts), (len(voxels), weights.shape[0]))
-        self.back = _Product(by_voxel, device)
+        self.back = _Product(by_voxel, device, alike)
         self._tile = _TILE if device == "cpu" else len(voxels)
         self._tiles = [
-            _Product(by_voxel[start : start + self._tile].T.tocsr(), device)
+            _Product(by_voxel[start : start + self._tile].T.tocsr(), device, alike)
             for start in range(0, len(voxels), self._tile)
         ]
 
@@ -94,13 +95,16 @@ class Subset:
 class Projector:
     """A matrix cut down to the voxels that it sees, with its views split into ``subsets``.
 
+    With ``alike``, the CPU uses one kernel for batches of any width. Narrow ones are then slower, and a case's last
+    bits do not depend on its batch.
+
     Attributes:
         voxels: The grid's index of each voxel seen.
     """
 
-    def __init__(self, matrix: SystemMatrix, subsets: int, device: str) -> None:
+    def __init__(self, matrix: SystemMatrix, subsets: int, device: str, alike: bool = False) -> None:
         self.voxels = np.flatnonzero(sum(np.diff(weights.indptr) for weights in matrix.angles))
-        self._matrix, self._count, self._device = matrix, subsets, device
+        self._matrix, self._count, self._device, self._alike = matrix, subsets, device, alike
         self._parts: list[dict[int, tuple[_Block, Tensor]]] = []
 
     def subsets(self, angles: int) -> list[Subset]:
@@ -118,7 +122,7 @@ class Projector:
         parts = {}
         for subset in np.unique(owner).tolist():
             own = owner == subset
-            block = _Block(weights if own.all() else weights[own], self.voxels, self._device)
+            block = _Block(weights if own.all() else weights[own], self.voxels, self._device, self._alike)
             parts[subset] = block, torch.from_numpy(pixels[own]).to(self._device)
         return parts
 

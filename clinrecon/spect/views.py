@@ -24,7 +24,10 @@ def projection_views(scans: Sequence[SpectAcquisition]) -> list[tuple[Tensor, Te
     and its counts (view, row, column)."""
     matrix = scans[0].matrix
     shown = matrix.scanner.grid.volume(matrix.shown).slices
-    volumes = back_project([scan.projections for scan in scans], matrix, normalise=True, device=scans[0].camera.device)
+    camera = scans[0].camera
+    volumes = back_project(
+        [scan.projections for scan in scans], matrix, normalise=True, device=camera.device, alike=camera.alike
+    )
     back = [torch.as_tensor(volume.slices * shown) for volume in volumes]
     counts = [torch.as_tensor(scan.projections.counts).flatten(0, 1) for scan in scans]
     return [(b / heart_level(b[0]), c / heart_level(c)) for b, c in zip(back, counts, strict=True)]

@@ -55,7 +55,7 @@ class SpectProtocol(Protocol):
 
     @cached_property
     def camera(self) -> Camera:
-        return Camera(load_scanner(self.scanner), self.matrix, self.reference, default_device().type)
+        return Camera(load_scanner(self.scanner), self.matrix, self.reference, default_device().type, alike=True)
 
     @property
     def whole_angles(self) -> int:
