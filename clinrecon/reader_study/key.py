@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 from pydantic import AwareDatetime, BaseModel, ConfigDict, model_validator
 
 from clinrecon.core.errors import InputError
-from clinrecon.measures.cardiac.stored import Stored
+from clinrecon.core.stored import Stored
 from clinrecon.reader_study.design import Design
 
 PRACTICE_ROUND = 0

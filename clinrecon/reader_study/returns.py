@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 
 from pydantic import AwareDatetime, BaseModel, Field, JsonValue
 
-from clinrecon.measures.cardiac.stored import Stored
+from clinrecon.core.stored import Stored
 
 SHEET_NAME = "Scores"
 SHEET_VERSION = 1

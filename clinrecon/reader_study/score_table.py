@@ -10,9 +10,9 @@ from pydantic import AwareDatetime
 
 from clinrecon.core.errors import InputError, newer_format
 from clinrecon.core.record import REFERENCE
+from clinrecon.core.stored import Stored
 from clinrecon.io.numbers import as_number
 from clinrecon.io.tables import find_column, locate, require_column, to_numbers
-from clinrecon.measures.cardiac.stored import Stored
 from clinrecon.reader_study.answers import Answer
 from clinrecon.reader_study.design import Design
 from clinrecon.reader_study.key import Key

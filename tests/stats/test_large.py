@@ -25,10 +25,16 @@ def test_measurements_come_back_as_they_were_written(tmp_path):
     pd.testing.assert_frame_equal(read_measurements(run, RECORD), TABLE, check_exact=True)
 
 
+def test_measurements_that_a_spreadsheet_saved_again_give_the_same_values(tmp_path):
+    table = TABLE[:2].assign(subject="s", value=[0.25, 1.5])
+    table.to_csv((run := RunDirectory(tmp_path)).measurements, sep=";", decimal=",", index=False)
+    pd.testing.assert_frame_equal(read_measurements(run, RECORD), table)
+
+
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        (TABLE.assign(value="high"), "not the table that clinrecon wrote"),
+        (TABLE.assign(value="high"), "high"),
         (TABLE.drop(columns="metric"), "no column 'metric'"),
         (TABLE.replace("007", "7"), "row 3: the case is not in run.json"),
     ],

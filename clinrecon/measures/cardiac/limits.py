@@ -9,9 +9,10 @@ from pydantic import BaseModel, ConfigDict
 from scipy import ndimage, special
 
 from clinrecon.core.errors import InputError
+from clinrecon.core.stored import Stored
 from clinrecon.core.volume import Array
 from clinrecon.measures.cardiac.segments import RINGS, SECTORS, PolarMap
-from clinrecon.measures.cardiac.stored import AS_LISTS, Stored, shaped
+from clinrecon.measures.cardiac.stored import AS_LISTS, shaped
 
 MIN_SUBJECTS = 5
 MATCHED = ("sex", "position", "state", "tracer", "correction", "reconstruction")

@@ -6,10 +6,11 @@ import numpy as np
 from nibabel.affines import apply_affine
 from scipy.spatial import KDTree
 
+from clinrecon.core.stored import Stored
 from clinrecon.core.volume import Array, Volume
 from clinrecon.measures.cardiac.segments import RINGS, SECTORS
 from clinrecon.measures.cardiac.space import heart_axes, unit
-from clinrecon.measures.cardiac.stored import AS_LISTS, Point, Stored, shaped
+from clinrecon.measures.cardiac.stored import AS_LISTS, Point, shaped
 from clinrecon.measures.cardiac.wall import RIM_MM
 
 _Vectors = Annotated[Array, shaped(RINGS, SECTORS, 3), AS_LISTS]

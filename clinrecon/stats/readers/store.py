@@ -11,9 +11,9 @@ from clinrecon.core.files import write_text
 from clinrecon.core.hashing import file_digest
 from clinrecon.core.record import REFERENCE
 from clinrecon.core.rundir import RunDirectory, folder_name
+from clinrecon.core.stored import Stored
 from clinrecon.core.text import counted
 from clinrecon.io.tables import read_table, require_column, to_numbers, write_table
-from clinrecon.measures.cardiac.stored import Stored
 from clinrecon.stats.readers.readings import READING, Question, Readings
 from clinrecon.stats.readers.settings import ReaderAnalysis
 
