@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -39,12 +38,19 @@ def run(
     ] = None,
 ) -> None:
     """Run a study and write its report. A rerun computes only what is new."""
-    from clinrecon.study.runner import run
+    from clinrecon.study.runner import Options, run
 
-    start = partial(run, protocol, data=data, out=out, overrides=overrides or (), workers=workers, scheduler=scheduler)
+    options: Options = {
+        "data": data,
+        "out": out,
+        "overrides": overrides or (),
+        "progress": True,
+        "workers": workers,
+        "scheduler": scheduler,
+    }
     if shard is None:
-        _conclude(start(progress=True))
-    part = start(progress=True, shard=shard)
+        _conclude(run(protocol, **options))
+    part = run(protocol, shard=shard, **options)
     _show(part.failures)
     print(f"Shard {shard} has finished its {counted(len(part.cases), 'case')}.")
     print(f"When all have, run: clinrecon report {quote(str(part.directory))}")

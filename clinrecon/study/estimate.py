@@ -95,7 +95,8 @@ def _best_trial(plan: Plan, case: Case, data: CaseData) -> _Trial:
 
 
 def _trial(plan: Plan, case: Case, data: CaseData, slices: int, deadline: float) -> _Trial:
-    excerpt, arms = plan.protocol.excerpt(data, slices), []
+    excerpt = plan.protocol.excerpt(data, slices)
+    arms: list[ArmName] = []
     with TemporaryDirectory() as scratch:
         directory, seconds = RunDirectory(Path(scratch)), 0.0
         batch = Batch(context := Context(plan, directory), [replace(case, load=lambda: excerpt)])

@@ -22,7 +22,9 @@ from clinrecon.study.scale.labour import Labour
 from clinrecon.study.scale.shards import Shard, Split, forget_shards
 
 
-class _Options(TypedDict, total=False):
+class Options(TypedDict, total=False):
+    """The arguments of ``run`` besides the protocol and the shard."""
+
     data: str | PathLike[str] | None
     out: str | PathLike[str] | None
     overrides: Sequence[str]
@@ -32,9 +34,9 @@ class _Options(TypedDict, total=False):
 
 
 @overload
-def run(protocol: ProtocolSource, *, shard: None = None, **options: Unpack[_Options]) -> Result: ...
+def run(protocol: ProtocolSource, *, shard: None = None, **options: Unpack[Options]) -> Result: ...
 @overload
-def run(protocol: ProtocolSource, *, shard: str, **options: Unpack[_Options]) -> ShardResult: ...
+def run(protocol: ProtocolSource, *, shard: str, **options: Unpack[Options]) -> ShardResult: ...
 def run(
     protocol: ProtocolSource,
     *,
