@@ -8,7 +8,7 @@ study: .venv/installed
 	$(BIN)/clinrecon run protocols/brats_downstream.yaml $(ARGS)
 
 test: .venv/installed
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from clinrecon.core.errors import InputError
 from clinrecon.core.volume import Array, Volume
-from clinrecon.networks.inference import Precision, predict
+from clinrecon.networks.inference import predict
 from clinrecon.spect.views import heart_level
 
 _LEAST_MM = 80
@@ -50,22 +50,17 @@ class Lattice:
 
 
 def restore(
-    module: nn.Module,
-    image: Volume,
-    voxel_mm: float,
-    views: tuple[Tensor, ...] = (),
-    *,
-    channel: int = 0,
-    precision: Precision = "auto",
+    module: nn.Module, image: Volume, voxel_mm: float, views: tuple[Tensor, ...] = (), *, channel: int = 0
 ) -> Volume:
     """A network's non-negative result for one scan, on the scan's grid and scale. ``views`` are its further inputs.
 
-    Only the network's change is resampled, so an image of another voxel size is not blurred.
+    Only the network's change is resampled, so an image of another voxel size is not blurred. It runs in
+    float32: checking a reduced precision would take the whole volume again.
     """
     lattice = Lattice(image, voxel_mm)
     given = lattice.enter(image)
     level = heart_level(given[0])
-    made = predict(module, (given[None] / level, *(each[None] for each in views)), precision)[0, channel]
+    made = predict(module, (given[None] / level, *(each[None] for each in views)), "fp32")[0, channel]
     restored = image.data[0] + lattice.leave(made * level - given[0])
     return Volume.stack({image.channels[0]: np.maximum(restored, 0) * (image.data[0] > 0)}, image.affine)
 

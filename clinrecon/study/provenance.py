@@ -22,6 +22,8 @@ def make_record(context: Context, outcomes: Sequence[Outcome], conclusion: Concl
     cases = _cases(context, outcomes)
     segmentations = [summary for outcome in outcomes for summary in outcome.segmentations]
     definitions = {key: text for measure in protocol.measures for key, text in measure.definitions().items()}
+    summaries = [*segmentations, *(summary for outcome in outcomes for summary in outcome.images.values())]
+    reduced = any(passed for summary in summaries for _, passed, _ in summary["precision"].values())
     return RunRecord(
         name=protocol.name,
         modality=protocol.modality,
@@ -44,7 +46,7 @@ def make_record(context: Context, outcomes: Sequence[Outcome], conclusion: Concl
         notes=list(conclusion.notes),
         versions=context.versions,
         device=_all_of(outcome.device for outcome in outcomes),
-        precision=_all_of(outcome.precision for outcome in outcomes) if plan.networks else "fp32",
+        precision=_all_of(outcome.precision for outcome in outcomes) if reduced else "fp32",
         timings={stage: round(seconds, 2) for stage, seconds in context.timings.items()},
     )
 

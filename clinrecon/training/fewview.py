@@ -29,7 +29,7 @@ from clinrecon.spect.scanner import load_scanner
 from clinrecon.training.adversary import Adversary
 from clinrecon.training.pairs import image_pair, projection_pairs
 from clinrecon.training.task import Prepared, Task
-from clinrecon.training.volume_losses import WassersteinCritic, sobel_mae, ssim_loss
+from clinrecon.training.volume_losses import WassersteinCritic, regional_mae, sobel_mae, ssim_loss
 
 _DATA_RANGE = 2.0
 """Of SSIM, in units of the myocardium. A reconstruction's maximum is about that."""
@@ -77,6 +77,8 @@ class FewView(Task):
     """Weight of the SSIM loss, beside a mean absolute error of weight 1."""
     sobel: NonNegativeFloat = 0.1
     """Weight of the mean absolute error of Sobel edges."""
+    regional: NonNegativeFloat = 0
+    """Weight of the error of 3x3x3 means in the middle half of each slice, where the heart lies. The paper has none."""
     pnet: NonNegativeFloat = 0.1
     """Weight of those three on the image of TIP-Net's projection network."""
     adversarial: NonNegativeFloat = 0.005
@@ -142,6 +144,8 @@ class FewView(Task):
         terms = self._terms(output[:, :1], batch[-1])
         if output.shape[1] > 1:
             terms["pnet"] = self.pnet * torch.stack(list(self._terms(output[:, 1:], batch[-1]).values())).sum()
+        if self.regional:
+            terms["regional"] = self.regional * regional_mae(output[:, :1] - batch[-1])
         return terms
 
     def _terms(self, made: Tensor, target: Tensor) -> dict[str, Tensor]:

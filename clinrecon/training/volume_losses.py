@@ -38,6 +38,15 @@ def sobel_mae(difference: Tensor) -> Tensor:
     return torch.stack(responses).mean()
 
 
+def regional_mae(difference: Tensor) -> Tensor:
+    """The mean absolute value of 3x3x3 means, over the middle half of the rows and columns.
+
+    A ratio such as MBP rests on regional means, whose errors are small beside a voxel's noise.
+    """
+    middle = difference[..., *(slice(side // 4, side - side // 4) for side in difference.shape[-2:])]
+    return F.avg_pool3d(middle, [min(3, side) for side in middle.shape[2:]], 1).abs().mean()
+
+
 class WassersteinCritic(Adversary):
     """A 3-D convolutional critic with a gradient penalty. It judges the output's first channel against the batch's
     last tensor."""

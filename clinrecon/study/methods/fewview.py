@@ -54,7 +54,7 @@ class _FewView(NetworkMethod):
             raise InputError(f"{self.type} takes one cardiac SPECT volume", "Give a file with one volume.")
         assert weights.card is not None
         voxel_mm = weights.card.voxel_mm or float(image.spacing.min())
-        return restore(weights.module, image, voxel_mm, views, channel=channel, precision=job.precision)
+        return restore(weights.module, image, voxel_mm, views, channel=channel)
 
 
 class Cnn3dMethod(_FewView):

@@ -19,7 +19,8 @@ task:
     - {mask: spiral, fraction: 0.10, weight: 0.3, masks: 8}
 phantoms: 8
 phantom_share: 0.1
-steps: 2500
+steps: 1200
 batch: 4
 optimiser: {method: adam, rate: 3e-3, schedule: linear}
+validations: 2
 store_as: float16

@@ -39,7 +39,7 @@ task:
     - {mask: poisson, fraction: 0.12, weight: 0.4, coils: 4, masks: 16, noise: 0.01}
 phantoms: 8
 phantom_share: 0.05
-steps: 30000
+steps: 16000
 batch: 4
 optimiser: {method: muon, rate: 2e-3, weight_decay: 0.02, schedule: linear}
 validations: 20

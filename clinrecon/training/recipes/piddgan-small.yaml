@@ -18,7 +18,8 @@ task:
     - {mask: spiral, fraction: 0.10, weight: 0.3, masks: 8}
 phantoms: 8
 phantom_share: 0.1
-steps: 2500
+steps: 1200
 batch: 4
 optimiser: {method: muon, rate: 3e-3, weight_decay: 0.02, schedule: linear}
+validations: 2
 store_as: float16
