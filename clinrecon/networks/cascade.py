@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from clinrecon.mri.encoding import Encoding
 from clinrecon.mri.fourier import ifft2c, power
+from clinrecon.mri.support import clear_background
 from clinrecon.networks.architecture import Architecture
 
 _TINY = 1e-12
@@ -40,7 +41,8 @@ class Cascade(nn.Module):
 
     The image stays complex until the end. Each stage sees it, and its disagreement with the data, with the image's
     own smooth phase divided out, so the result does not depend on the phase's offset. How far a step moves towards
-    the data is learned as a function of the noise, which is estimated from the outer samples.
+    the data is learned as a function of the noise, which is estimated from the outer samples. With one coil, and
+    outside training, an empty background then fills in more of k-space, as coil maps do by being zero there.
     """
 
     def __init__(self, size: CascadeSize) -> None:
@@ -77,14 +79,19 @@ class Cascade(nn.Module):
             step = _step(encoding, measured - encoding.normal(image))
             image = image + trust * step
         if maps is None:
+            if not self.training:
+                image = clear_background(image, self._finish(power(image), state), encoding)
             energy = power(image)
         else:  # Each coil returns to its own samples, which restores what imperfect maps cannot explain.
             modelled = maps * image[:, None]
             aliased = Encoding(mask.repeat_interleave(maps.shape[1], 0)).normal(modelled.flatten(0, 1))
             energy = power(modelled + trusts[-1, :, None] * (coils - aliased.view_as(coils))).sum(1)
+        return self._finish(energy, state)[:, None]
+
+    def _finish(self, energy: Tensor, state: Tensor) -> Tensor:
         magnitude = (energy + _TINY).sqrt()
         features = F.relu(self.last_in(_fold(magnitude[..., None])) + state)
-        return (magnitude + _unfold(self.last_out(features), image.shape)[..., 0] * _UPDATE_GAIN)[:, None]
+        return magnitude + _unfold(self.last_out(features), energy.shape)[..., 0] * _UPDATE_GAIN
 
 
 class _Stage(nn.Module):

@@ -19,6 +19,7 @@ from clinrecon.mri.espirit import calibration_size, espirit
 from clinrecon.mri.fourier import fft2c, resize_centred
 from clinrecon.mri.noise import noise_level
 from clinrecon.mri.shrinkage import ShrinkVariation, shrink_wavelets
+from clinrecon.mri.support import clear_background
 from tests.io.raw_files import load_cfl, save_cfl
 
 HEAD = torch.tensor(resize(shepp_logan_phantom(), (72, 63), anti_aliasing=True), dtype=torch.float32)
@@ -154,3 +155,13 @@ def test_sense_unfolds_a_twofold_acceleration_without_ghosts():
     acquired = Acquisition(kspace[None], mask, tuple(HEAD.shape), np.eye(4), ("image",))
     errors = [np.mean((each - HEAD.numpy()) ** 2) for each in (solved(acquired, sense, 3), acquired.image.slices)]
     assert errors[0] < errors[1] / 50
+
+
+@pytest.mark.parametrize("noise", [0, 0.05])
+def test_an_empty_background_fills_in_kspace_and_a_noisy_one_does_not(noise):
+    truth = resize_centred(HEAD, (144, 128))[None] + noise * complex_noise(0, 1, 144, 128)
+    encoding = Encoding(torch.rand(144, 128, generator=torch.Generator().manual_seed(0)) < 0.8)
+    aliased = encoding.normal(truth)
+    cleared = clear_background(aliased, resize_centred(HEAD, (144, 128))[None], encoding)
+    assert torch.allclose(encoding.forward(cleared), encoding.forward(truth), atol=1e-4)
+    assert torch.equal(cleared, aliased) if noise else (cleared - truth).norm() < 0.05 * (aliased - truth).norm()

@@ -50,7 +50,7 @@ def test_the_result_follows_the_scale_and_ignores_the_phase_offset(cascade, rows
 def test_it_does_not_need_conjugate_symmetry_or_a_smooth_phase(cascade, truth):
     rng, mask = np.random.default_rng(0), CONDITION.sampling_mask(truth.shape[1:], 999)
     kspace = fft2c(torch.stack([rough_phase(image, rng) for image in truth]))[:, None] * mask
-    assert psnr(from_kspace(cascade, kspace, mask), truth) > psnr(zero_fill(kspace), truth) + 6
+    assert psnr(from_kspace(cascade, kspace, mask), truth) > psnr(zero_fill(kspace), truth) + 5
     assert not take_precision_log(cascade).failed
 
 

@@ -76,7 +76,7 @@ def test_a_scan_gives_the_same_result_in_any_axis_order_and_on_any_scale(order, 
     voxels[0] = 0
     image, turn = Volume(voxels[None], np.diag([8.0, 8, 8, 1])), np.column_stack([order, flips])
     turned = Volume(scale * apply_orientation(voxels, turn)[None], image.affine @ inv_ornt_aff(turn, voxels.shape))
-    expected, found = (restore(network, each, 8, precision="fp32").data[0] for each in (image, turned))
+    expected, found = (restore(network, each, 8).data[0] for each in (image, turned))
     assert not expected[0].any()
     assert np.abs(expected - voxels).max() > 0.01
     np.testing.assert_allclose(found / scale, apply_orientation(expected, turn), atol=1e-4)
@@ -84,6 +84,6 @@ def test_a_scan_gives_the_same_result_in_any_axis_order_and_on_any_scale(order, 
 
 def test_another_voxel_size_is_not_blurred_and_a_thin_slab_is_refused():
     image = Volume(np.random.default_rng(0).random((1, 16, 16, 16), np.float32), np.diag([6.0, 6, 6, 1]))
-    np.testing.assert_allclose(restore(torch.nn.Identity(), image, 4, precision="fp32").data, image.data, atol=1e-5)
+    np.testing.assert_allclose(restore(torch.nn.Identity(), image, 4).data, image.data, atol=1e-5)
     with pytest.raises(InputError, match="spans only 18 mm"):
         restore(torch.nn.Identity(), Volume(image.data[..., :3], image.affine), 4)

@@ -198,7 +198,8 @@ def test_the_bundled_protocol_measures_real_scans_without_limits(cli, data, tmp_
     table = pd.read_csv(tmp_path / "measurements.csv")
     assert set(table["metric"]) == set(MEASURES[:3])
     mbp = table.query("metric == 'mbp'")["value"]
-    assert len(mbp) == 6
+    assert len(mbp) == 6 * 4
+    assert set(pd.read_csv(tmp_path / "comparisons.csv")["verdict"]) == {"withheld"}
     assert np.all((mbp > 1.5) & (mbp < 5))
     low = table.query("metric == 'low_uptake_extent' and target == 'LV'")
     assert low.loc[low["value"].idxmax(), "case"] == "mps11"

@@ -89,7 +89,7 @@ def test_workers_give_one_process_s_tables_and_their_deaths_lose_no_case(
     assert values == pytest.approx(expected.query("case != 'd'")["value"].tolist(), abs=1e-6, nan_ok=True)
     assert (marks / "died").exists()
     loads = [path.name.split("-")[1] for path in marks.glob("loaded-*") if f"-{os.getpid()}-" not in path.name]
-    assert len(loads) == len(set(loads)) >= 5
+    assert len(loads) == len(set(loads)) >= 4  # Four died. A successor need not have loaded before the end.
 
     (marks / "fragile").rmdir()
     resumed = clinrecon.run(study, out=shared)

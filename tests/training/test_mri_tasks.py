@@ -145,6 +145,9 @@ def test_each_paper_recipe_takes_a_step_with_a_narrower_network(tmp_path, vgg19,
 def test_the_cascade_learns_from_raw_data_with_unequal_coils(tmp_path, raw):
     task = "task={type: unrolled, crops: [[32, 48]], conditions: [{mask: gaussian1d, fraction: 0.25}]}"
     settings = [task, "network.stages=2", "network.width=16", "phantoms=0", "validation=0", "steps=40", "batch=3"]
-    clinrecon.train("cascade-small", out=tmp_path / "w.safetensors", data=raw, overrides=settings)
-    loss = pd.read_csv(tmp_path / "w.curves.csv")["rmse"]
-    assert loss[-10:].mean() < 0.9 * loss[:10].mean()
+    losses = []
+    for name, rate in (("still", 1e-9), ("learning", 1e-2)):  # Both draw the same examples.
+        overrides = [*settings, f"optimiser.rate={rate:.9f}"]
+        clinrecon.train("cascade-small", out=tmp_path / f"{name}.safetensors", data=raw, overrides=overrides)
+        losses.append(pd.read_csv(tmp_path / f"{name}.curves.csv")["rmse"][-10:].mean())
+    assert losses[1] < 0.9 * losses[0]

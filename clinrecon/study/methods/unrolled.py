@@ -37,7 +37,8 @@ class CascadeMethod(KspaceNetworkMethod):
         return (
             "An unrolled network reconstructed each slice from its k-space, scaled by the zero-filled slice's maximum. "
             "Convolutional stages alternated with steps towards the measured samples, weighted by the noise estimated "
-            "from them. Several coils were combined through ESPIRiT maps from the sampled centre."
+            "from them. With one coil, unsampled points were then adjusted to empty the background, in slices where "
+            "that succeeded. Several coils were combined through ESPIRiT maps from the sampled centre."
         )
 
 
