@@ -1,6 +1,7 @@
 """Running a network quickly, in reduced precision only where that is checked against float32."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import inf, log10
@@ -16,6 +17,7 @@ Finish = Callable[[Tensor], Tensor]
 REQUIRED_AGREEMENT_DB = 50.0
 _ALWAYS_CHECKED_BATCH = 8
 _PIXELS_PER_STEP = {"cpu": 2**16, "cuda": 2**20}
+_MOST_LANES = 8
 
 
 @dataclass
@@ -93,25 +95,41 @@ def _apply(
 
     def run(*parts: Tensor) -> Tensor:
         moved = (part.to(device, torch.complex64 if part.is_complex() else torch.float32) for part in parts)
-        return finish(module(*moved)).to(parts[0].device)
+        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=reduced):
+            return finish(module(*moved)).to(parts[0].device)
 
-    def in_steps(size: int) -> Tensor:
+    def in_steps(size: int, lanes: int) -> Tensor:
         try:
-            return torch.cat(list(map(run, *(each.split(size) for each in inputs))))
+            return torch.cat(_side_by_side(run, list(zip(*(each.split(size) for each in inputs), strict=True)), lanes))
         except (RuntimeError, MemoryError) as error:
-            if size == 1 or not out_of_memory(error):
+            if size == lanes == 1 or not out_of_memory(error):
                 raise
-        return in_steps(size // 2)  # Outside the handler, whose traceback holds the failed step's tensors.
+        # Outside the handler, whose traceback holds the failed step's tensors.
+        return in_steps(size, 1) if lanes > 1 else in_steps(size // 2, 1)
 
+    # Only clinrecon's own networks are known to keep no state between calls.
+    shareable = device.type == "cpu" and type(module).__module__.startswith(__package__)
+    lanes = min(torch.get_num_threads(), _MOST_LANES) if shareable else 1
     was_training, tf32 = module.training, torch.backends.cudnn.allow_tf32
     module.eval()
     torch.backends.cudnn.allow_tf32 = False  # CUDA's default convolutions are not true float32.
     try:
-        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=reduced):
-            return in_steps(min(step, len(inputs[0])) or 1)
+        return in_steps(min(step, len(inputs[0])) or 1, lanes)
     finally:
         module.train(was_training)
         torch.backends.cudnn.allow_tf32 = tf32
+
+
+def _side_by_side(run: Callable[..., Tensor], steps: Sequence[Sequence[Tensor]], lanes: int) -> list[Tensor]:
+    """Several steps at once, each on its share of the threads, which beats all the threads on one small step."""
+    if lanes == 1 or len(steps) < lanes:
+        return [run(*parts) for parts in steps]
+    threads = torch.get_num_threads()
+    try:
+        with ThreadPoolExecutor(lanes, initializer=torch.set_num_threads, initargs=(threads // lanes,)) as pool:
+            return list(pool.map(lambda parts: run(*parts), steps))
+    finally:
+        torch.set_num_threads(threads)  # New threads take the last number that any thread has set.
 
 
 def _agreement_db(reduced: Tensor, exact: Tensor) -> float:

@@ -46,3 +46,15 @@ def test_refining_follows_the_scale_and_leaves_empty_slices(batch):
     result = refine(network, slices, "fp32")
     torch.testing.assert_close(refine(network, 1024 * slices, "fp32"), 1024 * result)
     assert not result[1].any()
+
+
+def test_steps_side_by_side_keep_their_order_and_the_thread_count():
+    network, batch, threads = networks.load("unet-small"), torch.rand(3, 1, 256, 160), torch.get_num_threads()
+    torch.set_num_threads(2)
+    try:
+        found = networks.predict(network, batch, "fp32")
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(threads)
+    assert not found.requires_grad
+    torch.testing.assert_close(found, network(batch).detach(), atol=1e-4, rtol=0)

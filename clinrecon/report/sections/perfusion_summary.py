@@ -88,5 +88,7 @@ def _detection(row: Accuracy | None) -> tuple[Cell, Cell]:
     rate, area = (row.normalcy, row.auc) if row else (None, None)
     return (
         Cell(f"{rate.total - rate.hits} of {rate.total}" if rate else NONE),
-        Cell(number(area.value, 3), interval(area.low, area.high, 3), order=area.value) if area else Cell(NONE),
+        Cell(number(area.value, 3), interval(area.low, area.high, 3, signed=False), order=area.value)
+        if area
+        else Cell(NONE),
     )
