@@ -92,7 +92,7 @@ def wavelet_race(folder: Path, acquired: Acquisition, truth: np.ndarray) -> None
     top, weight = max((pics(weight, PEER_STEPS, MIDDLE[:1]), weight) for weight in weights)
     enough = next((steps for steps in (10, 15, 20) if pics(weight, steps, MIDDLE[:1]) > top - 0.1), PEER_STEPS)
     goal, middle = pics(weight, enough), psnr(images, MIDDLE)
-    for steps in range(6, 60, 2):
+    for steps in range(6, 60):
         there = psnr((result := ours(steps))[MIDDLE], MIDDLE)
         if psnr(result) >= goal and there >= middle:
             break

@@ -13,6 +13,7 @@ from clinrecon.core.volume import Volume
 from clinrecon.mri.acquisition import Acquisition
 from clinrecon.mri.encoding import Encoding
 from clinrecon.mri.fourier import power
+from clinrecon.mri.lanes import side_by_side
 from clinrecon.mri.noise import noise_level
 from clinrecon.mri.shrinkage import ShrinkVariation, shrink_wavelets
 
@@ -30,9 +31,14 @@ def reconstruct(acquired: Acquisition, solver: Callable[[Tensor, Encoding], Tens
     result = torch.zeros(len(kspace), *mask.shape)
     filled = [index for index, one in enumerate(kspace) if torch.view_as_real(one).any()]
     batch = max(1, _POINTS_AT_ONCE.get(device.type, 2**24) // kspace[0].numel())
-    for part in (filled[start : start + batch] for start in range(0, len(filled), batch)):
+    parts = [filled[start : start + batch] for start in range(0, len(filled), batch)]
+
+    def solve(part: list[int]) -> Tensor:
         encoding = Encoding(mask, None if maps is None else maps[part].to(device))
-        result[part] = solver(kspace[part].to(device), encoding).abs().cpu()
+        return solver(kspace[part].to(device), encoding).abs().cpu()
+
+    for part, images in zip(parts, side_by_side(solve, parts, shared=device.type == "cpu"), strict=True):
+        result[part] = images
     return acquired.volume(result.unflatten(0, acquired.kspace.shape[:2]))
 
 

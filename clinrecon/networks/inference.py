@@ -1,7 +1,6 @@
 """Running a network quickly, in reduced precision only where that is checked against float32."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from math import inf, log10
@@ -11,13 +10,14 @@ from weakref import WeakKeyDictionary
 import torch
 from torch import Tensor, nn
 
+from clinrecon.mri.lanes import side_by_side
+
 Precision = Literal["auto", "fp32"]
 Finish = Callable[[Tensor], Tensor]
 
 REQUIRED_AGREEMENT_DB = 50.0
 _ALWAYS_CHECKED_BATCH = 8
 _PIXELS_PER_STEP = {"cpu": 2**16, "cuda": 2**20}
-_MOST_LANES = 8
 
 
 @dataclass
@@ -93,43 +93,31 @@ def _apply(
 ) -> Tensor:
     step = max(1, _PIXELS_PER_STEP.get(device.type, 1) // inputs[0].shape[2:].numel())
 
-    def run(*parts: Tensor) -> Tensor:
+    def run(parts: Sequence[Tensor]) -> Tensor:
         moved = (part.to(device, torch.complex64 if part.is_complex() else torch.float32) for part in parts)
         with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=reduced):
             return finish(module(*moved)).to(parts[0].device)
 
-    def in_steps(size: int, lanes: int) -> Tensor:
+    def in_steps(size: int, shared: bool) -> Tensor:
         try:
-            return torch.cat(_side_by_side(run, list(zip(*(each.split(size) for each in inputs), strict=True)), lanes))
+            steps = list(zip(*(each.split(size) for each in inputs), strict=True))
+            return torch.cat(side_by_side(run, steps, shared=shared))
         except (RuntimeError, MemoryError) as error:
-            if size == lanes == 1 or not out_of_memory(error):
+            if (size == 1 and not shared) or not out_of_memory(error):
                 raise
         # Outside the handler, whose traceback holds the failed step's tensors.
-        return in_steps(size, 1) if lanes > 1 else in_steps(size // 2, 1)
+        return in_steps(size if shared else size // 2, False)
 
     # Only clinrecon's own networks are known to keep no state between calls.
-    shareable = device.type == "cpu" and type(module).__module__.startswith(__package__)
-    lanes = min(torch.get_num_threads(), _MOST_LANES) if shareable else 1
+    shared = device.type == "cpu" and type(module).__module__.startswith(__package__)
     was_training, tf32 = module.training, torch.backends.cudnn.allow_tf32
     module.eval()
     torch.backends.cudnn.allow_tf32 = False  # CUDA's default convolutions are not true float32.
     try:
-        return in_steps(min(step, len(inputs[0])) or 1, lanes)
+        return in_steps(min(step, len(inputs[0])) or 1, shared)
     finally:
         module.train(was_training)
         torch.backends.cudnn.allow_tf32 = tf32
-
-
-def _side_by_side(run: Callable[..., Tensor], steps: Sequence[Sequence[Tensor]], lanes: int) -> list[Tensor]:
-    """Several steps at once, each on its share of the threads, which beats all the threads on one small step."""
-    if lanes == 1 or len(steps) < lanes:
-        return [run(*parts) for parts in steps]
-    threads = torch.get_num_threads()
-    try:
-        with ThreadPoolExecutor(lanes, initializer=torch.set_num_threads, initargs=(threads // lanes,)) as pool:
-            return list(pool.map(lambda parts: run(*parts), steps))
-    finally:
-        torch.set_num_threads(threads)  # New threads take the last number that any thread has set.
 
 
 def _agreement_db(reduced: Tensor, exact: Tensor) -> float:
