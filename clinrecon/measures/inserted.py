@@ -47,7 +47,7 @@ class Design:
     def patches(self, image: Volume, sites: Sequence[Site]) -> Array:
         """Axes (site, row, column), as shares of the tissue's level in the fully sampled image."""
         slices = image[self.channel].T
-        return np.stack([slices[site.slice][site.window(self.half)].astype(float) / site.level for site in sites])
+        return np.stack([slices[site.plane][site.window(self.half)].astype(float) / site.level for site in sites])
 
 
 class InsertedLesions(Probe[Design]):
@@ -126,8 +126,8 @@ class InsertedLesions(Probe[Design]):
             beside = int(np.ceil(diameter / 2 / thickness)) - 1
             for offset in range(-beside, beside + 1):
                 section = self.contrast * design.disc(np.sqrt(diameter**2 / 4 - (offset * thickness) ** 2))
-                for site in (site for site in sites if 0 <= site.slice + offset < len(slices)):
-                    patch = slices[site.slice + offset][site.window(design.half)]
+                for site in (site for site in sites if 0 <= site.plane + offset < len(slices)):
+                    patch = slices[site.plane + offset][site.window(design.half)]
                     patch += np.maximum(site.level * section, -np.abs(patch))
         return altered
 

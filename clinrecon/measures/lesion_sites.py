@@ -20,7 +20,7 @@ _FIRST_CHOICE, _LAST_CHOICE = 0.04, 0.3
 class Site:
     """A voxel, and the mean of the tissue around it."""
 
-    slice: int
+    plane: int
     row: int
     column: int
     level: float
@@ -35,7 +35,7 @@ class Tissue:
 
     def __init__(self, image: Volume, channel: str, labels: Volume | None, reach_mm: float) -> None:
         self._steps, self._reach = image.spacing[::-1], reach_mm
-        self._diseased = None if labels is None else labels.slices.any(axis=0)
+        self._diseased = None if labels is None else np.asarray(labels.slices.any(axis=0))
         chosen, half = filled_slices(image[channel].T, _MOST_SLICES), np.ceil(reach_mm / self._steps[1:]).astype(int)
         size, slices = (1, *2 * half + 1), image[channel].T[chosen].astype(np.float32)
         # Smoothing keeps the choice from following the noise, which would flatter the reference.
@@ -59,7 +59,8 @@ class Tissue:
         while len(left):
             voxel, level = self._voxels[left[0]], float(self._levels[left[0]])
             if clear := self._clear(voxel):
-                yield Site(*voxel.tolist(), level)
+                plane, row, column = voxel.tolist()
+                yield Site(plane, row, column, level)
             apart = 2 * self._reach + CLEARANCE_MM if clear else CLEARANCE_MM
             gaps = np.abs(self._voxels[left] - voxel) * self._steps
             left = left[(np.hypot(gaps[:, 1], gaps[:, 2]) > apart) | (gaps[:, 0] > self._reach * 2 * clear)]

@@ -48,13 +48,15 @@ class Cascade(nn.Module):
     def __init__(self, size: CascadeSize) -> None:
         super().__init__()
         self.start = nn.Linear(3, size.width)
-        self.stages = nn.ModuleList(_Stage(size.width) for _ in range(size.stages))
+        stages = [_Stage(size.width) for _ in range(size.stages)]
+        self.stages = nn.ModuleList(stages)
         self.log_tolerance = nn.Parameter(torch.full((size.stages,), -2.5))
         self.last_in = nn.Conv2d(4, size.width, 3, padding=1)
         self.last_out = nn.Conv2d(size.width, 4, 3, padding=1)
-        for layer in (self.last_out, *(stage.leave for stage in self.stages)):
-            layer.weight.data *= 0.1
-            layer.bias.data *= 0
+        for layer in (self.last_out, *(stage.leave for stage in stages)):
+            weight, bias = layer.parameters()
+            weight.data *= 0.1
+            bias.data *= 0
 
     def forward(self, kspace: Tensor, mask: Tensor, maps: Tensor | None = None) -> Tensor:
         """``kspace`` and ``maps`` are (batch, coil, row, column), and ``mask`` is (batch, 1, row, column).

@@ -29,7 +29,7 @@ def from_kspace(
     scale = torch.cat([slice_scale(zero_fill(part)) for part in kspace.split(4)])
     result, filled = kspace.real.new_zeros((len(kspace), *mask.shape)), scale.flatten() > 0
     if filled.any():
-        batch = (kspace[filled].div_(scale[filled, None]), mask.expand(int(filled.sum()), 1, -1, -1))
-        batch += () if maps is None else (maps[filled],)
+        scaled, coils = kspace[filled].div_(scale[filled, None]), [] if maps is None else [maps[filled]]
+        batch = (scaled, mask.expand(len(scaled), 1, -1, -1), *coils)
         result[filled] = predict(module, batch, precision)[:, 0].clamp_min_(0).mul_(scale[filled])
     return result

@@ -104,7 +104,7 @@ def _starting_weights(recipe: Recipe) -> Weights | None:
     start = open_weights(recipe.start_from, expect=recipe.network.type) if recipe.start_from else None
     if start and start.card and start.card.architecture != recipe.network:
         cause = "these weights belong to a network of other sizes than the recipe's"
-        raise InputError(cause, "Use the recipe that made them.", recipe.start_from)
+        raise InputError(cause, "Use the recipe that made them.", start.name)
     return start
 
 

@@ -43,7 +43,8 @@ def regional_mae(difference: Tensor) -> Tensor:
 
     A ratio such as MBP rests on regional means, whose errors are small beside a voxel's noise.
     """
-    middle = difference[..., *(slice(side // 4, side - side // 4) for side in difference.shape[-2:])]
+    rows, columns = (slice(side // 4, side - side // 4) for side in difference.shape[-2:])
+    middle = difference[..., rows, columns]
     return F.avg_pool3d(middle, [min(3, side) for side in middle.shape[2:]], 1).abs().mean()
 
 

@@ -71,7 +71,7 @@ def test_sites_lie_apart_in_ordinary_tissue_and_clear_of_the_tumour():
     image, labels = brain_phantom(1, shape=(120, 120, 8))
     design = InsertedLesions(channel="t2").design(image, labels, 0)
     sites = [site for group in design.lesions.values() for site in group]
-    voxels = np.array([(site.column, site.row, site.slice) for site in sites])
+    voxels = np.array([(site.column, site.row, site.plane) for site in sites])
     assert [len(group) for group in design.lesions.values()] == [8] * 4
     assert distance_transform_edt(~labels["WT"], image.spacing)[tuple(voxels.T)].min() >= 4 + 5
     assert distance_transform_edt(image["t2"] > 0, image.spacing)[tuple(voxels.T)].min() >= 4

@@ -23,7 +23,7 @@ from clinrecon.study.methods.mlem import ProjectionMethod, describe_filter
 from clinrecon.study.parts import Job, Setting
 from clinrecon.study.store import Store
 
-_CANDIDATES = (
+_CANDIDATES: tuple[PostFilter, ...] = (
     *(Gaussian(fwhm_mm=width) for width in (3, 4, 5, 6, 7, 8, 10, 12, 15)),
     *(Butterworth(cutoff_per_cm=cut, order=order) for order in (2, 7) for cut in (0.3, 0.37, 0.45, 0.55, 0.7, 0.9)),
 )
@@ -91,7 +91,7 @@ class TunedMlem(ProjectionMethod):
             self.validation, protocol.simulation, protocol.camera, seed=protocol.seed, training=True
         ).cases
         if not all(isinstance(case, ProjectionCase) for case in cases):
-            raise InputError("the validation cases are images", "Give projections.", self.validation.path)
+            raise InputError("the validation cases are images", "Give projections.", self.validation.path or "")
         if self.validation.path and set(map(case_digest, cases)) & set(map(case_digest, setting.cases)):
             raise InputError("some validation cases are in the study too", "Keep them apart.", self.validation.path)
         return cases
