@@ -25,7 +25,7 @@ def scores(measure, image, method, seed=0):
 def test_a_sphere_has_its_volume_and_contrast_and_the_reference_recovers_all_of_it(contrast):
     measure, image = InsertedLesions(diameters_mm=[6], count=3, contrast=contrast), flat(1, (1, 80, 80, 60), 0.5)
     design = measure.design(image, None, 0)
-    design = replace(design, lesions={6: [replace(design.lesions[6][0], slice=30)]})
+    design = replace(design, lesions={6: [replace(design.lesions[6][0], plane=30)]})
     added = (measure.alter(design, image).data - image.data) / (200 * contrast)
     assert added.max() == pytest.approx(1, abs=1e-4)
     assert added.sum() * 0.5 == pytest.approx(np.pi * 6**3 / 6, rel=0.02)
