@@ -98,3 +98,18 @@ def assert_same_tables():
             pd.testing.assert_frame_equal(ours, theirs, rtol=0, atol=1e-6)
 
     return check
+
+
+@pytest.fixture
+def spect_study(coarse_scanner_file):
+    """A small SPECT protocol's content, with any changes."""
+    content = {
+        "name": "x",
+        "modality": "spect",
+        "scanner": coarse_scanner_file,
+        "cohort": {"source": "phantom", "cases": 2},
+        "reference": {"iterations": 12},
+        "conditions": {"one": {"angles": 1}},
+        "measures": ["psnr"],
+    }
+    return lambda **changes: content | changes

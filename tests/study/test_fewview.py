@@ -34,20 +34,6 @@ QUICK = {"steps": 3, "task.slices": 4, "validation": 0, "validations": 1}
 
 
 @pytest.fixture
-def study(coarse_scanner_file):
-    content = {
-        "name": "x",
-        "modality": "spect",
-        "scanner": coarse_scanner_file,
-        "cohort": {"source": "phantom", "cases": 2},
-        "reference": {"iterations": 12},
-        "conditions": {"one": {"angles": 1}},
-        "measures": ["psnr"],
-    }
-    return lambda **changes: content | changes
-
-
-@pytest.fixture
 def counts(coarse_scanner_file, tmp_path):
     scanner = load_scanner(coarse_scanner_file)
     (tmp_path / "counts").mkdir()
@@ -67,9 +53,9 @@ def test_each_paper_recipe_completes_a_step_with_its_critic(coarse_scanner_file,
     assert card.simulated_only
 
 
-def test_folds_never_see_their_subjects_and_are_trained_once(study, counts, tmp_path):
+def test_folds_never_see_their_subjects_and_are_trained_once(spect_study, counts, tmp_path):
     tuned = {"type": "cnn3d", "weights": "cnn3d-small", "train": {"folds": "leave_one_out", "set": QUICK}}
-    protocol = study(methods={"tuned": tuned})
+    protocol = spect_study(methods={"tuned": tuned})
     result = clinrecon.run(protocol, data=counts, out=tmp_path / "run")
     assert result.failures.empty
     assert not any(case.excluded for case in result.record.cases)
@@ -85,17 +71,17 @@ def test_folds_never_see_their_subjects_and_are_trained_once(study, counts, tmp_
     pd.testing.assert_frame_equal(again.measurements, result.measurements)
 
     # One fold's weights in another study: the two patients that it was trained on are recognised.
-    reused = study(methods={"fold": {"type": "cnn3d", "weights": files[0]}})
+    reused = spect_study(methods={"fold": {"type": "cnn3d", "weights": files[0]}})
     cases = clinrecon.run(reused, data=counts, out=tmp_path / "other").record.cases
     assert sum("training cases" in case.excluded for case in cases) == 2
 
 
-def test_weights_trained_on_a_studys_phantoms_leave_them_out_elsewhere(study, tmp_path):
+def test_weights_trained_on_a_studys_phantoms_leave_them_out_elsewhere(spect_study, tmp_path):
     train = {"folds": 2, "set": QUICK | {"network.pnet": PNET}}
-    first = clinrecon.run(study(methods={"net": {"type": "tipnet", "train": train}}), out=tmp_path / "run")
+    first = clinrecon.run(spect_study(methods={"net": {"type": "tipnet", "train": train}}), out=tmp_path / "run")
     assert len(first.measurements) == 2
     weights = next((tmp_path / "run/weights").glob("*.safetensors"))
-    second = clinrecon.run(study(methods={"net": {"type": "tipnet", "weights": weights}}), out=tmp_path / "other")
+    second = clinrecon.run(spect_study(methods={"net": {"type": "tipnet", "weights": weights}}), out=tmp_path / "other")
     assert sum(bool(case.excluded) for case in second.record.cases) == 1
 
 
@@ -114,21 +100,21 @@ def test_image_pairs_fine_tune_an_image_only_network(tmp_path):
         clinrecon.train("tipnet-small", overrides=changes[:2], **options | {"out": tmp_path / "t.safetensors"})
 
 
-def test_tipnet_is_refused_another_geometry_more_angles_and_images(study, scans):
+def test_tipnet_is_refused_another_geometry_more_angles_and_images(spect_study, scans):
     tipnet = {"net": {"type": "tipnet"}}
     with pytest.raises(InputError, match="another scanner's geometry"):
-        make_plan(load_protocol(study(methods=tipnet)))
+        make_plan(load_protocol(spect_study(methods=tipnet)))
     with pytest.raises(InputError, match="reads 19 projections, and the scan has 38"):
-        make_plan(load_protocol(study(methods=tipnet, scanner=None, conditions={"two": {"angles": 2}})))
+        make_plan(load_protocol(spect_study(methods=tipnet, scanner=None, conditions={"two": {"angles": 2}})))
     with pytest.raises(InputError, match="needs projections"):
-        make_plan(load_protocol(study(methods=tipnet, conditions={"all": {}}), data=scans))
+        make_plan(load_protocol(spect_study(methods=tipnet, conditions={"all": {}}), data=scans))
 
 
-def test_the_tuned_filter_is_no_worse_than_none_and_is_named(study, tmp_path):
+def test_the_tuned_filter_is_no_worse_than_none_and_is_named(spect_study, tmp_path):
     filters = [{"type": "gaussian", "fwhm_mm": width} for width in (10, 60)]
     tuned = {"type": "tuned_mlem", "validation": {"source": "phantom", "cases": 2}, "filters": filters}
     methods = {"mlem": {"type": "mlem", "iterations": 12}, "tuned": tuned}
-    protocol = study(methods=methods, conditions={"weak": {"angles": 1, "fraction": 0.01}})
+    protocol = spect_study(methods=methods, conditions={"weak": {"angles": 1, "fraction": 0.01}})
     result = clinrecon.run(protocol | {"measures": ["psnr", "heart_psnr", "mbp", "mbp_deviation"]}, out=tmp_path)
     assert "Gaussian post-filter of 10 mm" in result.record.methods["tuned"].description
     values = result.measurements.pivot(index=["case", "method"], columns="metric", values="value").unstack()

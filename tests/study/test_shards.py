@@ -33,21 +33,16 @@ def test_shards_merge_into_one_process_s_tables_and_report(cli, protocol, assert
     assert_same_tables(whole.directory, out, ("measurements", "failures", "comparisons"))
 
 
-def test_simultaneous_shards_train_and_tune_once(coarse_scanner_file, forked, assert_same_tables, no_report, tmp_path):
+def test_simultaneous_shards_train_and_tune_once(spect_study, forked, assert_same_tables, no_report, tmp_path):
     steps = {"steps": 2, "task.slices": 4, "validation": 0, "validations": 1}
-    study = {
-        "name": "x",
-        "modality": "spect",
-        "scanner": coarse_scanner_file,
-        "cohort": {"source": "phantom", "cases": 3},
-        "reference": {"iterations": 12},
-        "conditions": {"one": {"angles": 1}},
-        "methods": {
+    study = spect_study(
+        cohort={"source": "phantom", "cases": 3},
+        methods={
             "net": {"type": "cnn3d", "train": {"folds": 2, "set": steps}},
             "tuned": {"type": "tuned_mlem", "validation": {"source": "phantom", "cases": 1}},
         },
-        "measures": ["psnr", "mbp", "low_uptake_extent"],
-    }
+        measures=["psnr", "mbp", "low_uptake_extent"],
+    )
     shards = [forked(lambda n: clinrecon.run(study, out=tmp_path / "shards", shard=f"{n}/2"), n) for n in (1, 2)]
     for shard in shards:
         shard.join()

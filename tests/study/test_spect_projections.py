@@ -1,6 +1,7 @@
 """Studies of phantoms and of the user's own counts, on a coarse copy of the bundled scanner."""
 
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import onnx
@@ -49,18 +50,8 @@ def counts(scans, tmp_path):
 
 
 @pytest.fixture
-def study(coarse_scanner_file):
-    content = {
-        "name": "x",
-        "modality": "spect",
-        "scanner": coarse_scanner_file,
-        "cohort": {"source": "phantom", "cases": 2},
-        "reference": {"iterations": 12},
-        "conditions": {"one": {"angles": 1}},
-        "methods": {"mlem": MLEM, "truth": {"type": "truth"}},
-        "measures": ["psnr"],
-    }
-    return lambda **changes: content | changes
+def study(spect_study):
+    return partial(spect_study, methods={"mlem": MLEM, "truth": {"type": "truth"}})
 
 
 @pytest.fixture
